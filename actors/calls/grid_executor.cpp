@@ -1,0 +1,60 @@
+#include "partita/actors/calls/grid_executor.hpp"
+
+namespace partita::detail {
+namespace {
+
+struct wake_up {};
+
+} // namespace
+
+class grid_executor::actor final : public grid_actor<std::shared_ptr<grid_executor>> {
+public:
+  actor(caf::actor_config& setup, census& living, std::shared_ptr<grid_executor> queue)
+      : grid_actor(setup, living, std::move(queue)) {}
+
+  caf::behavior make_behavior() override {
+    return {
+        [this](mail<wake_up>&) { state()->run_queued(); },
+        [this](mail<stop_order>&) {
+          state()->close();
+          quit();
+        },
+    };
+  }
+};
+
+std::shared_ptr<grid_executor> grid_executor::spawn(caf::actor_system& system, census& living,
+                                                    std::shared_ptr<admission> in_flight) {
+  auto made = std::make_shared<grid_executor>();
+  made->in_flight_ = std::move(in_flight);
+  made->actor_ = spawn_quietly<actor>(system, living, made);
+  return made;
+}
+
+void grid_executor::post(std::unique_ptr<continuation> work) {
+  in_flight_->enter(0);
+  continuation_queue::post(std::move(work));
+}
+
+void grid_executor::stop() {
+  send_mail(actor_, stop_order{});
+}
+
+void grid_executor::run_queued() {
+  take(running_);
+  for (auto& work : running_)
+    run(std::move(work));
+  rest();
+}
+
+void grid_executor::wake() {
+  send_mail(actor_, wake_up{});
+}
+
+void grid_executor::run(std::unique_ptr<continuation> work) {
+  in_flight_->leave(0);
+  const on_duty resuming{duty::continuation};
+  work->run();
+}
+
+} // namespace partita::detail

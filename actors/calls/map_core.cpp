@@ -1,0 +1,60 @@
+#include "partita/actors/calls/map_core.hpp"
+
+#include "partita/actors/calls/router.hpp"
+#include "partita/actors/config.hpp"
+
+namespace partita::detail {
+
+const std::string& map_core::name() const noexcept {
+  return state_->definition.name;
+}
+
+std::size_t map_core::partitions() const noexcept {
+  return state_->table.size();
+}
+
+std::vector<member> map_core::holders_of(key_hash key) const {
+  std::vector<member> holders;
+  for (const auto id : state_->routes[key.partition(partitions())].chain().members)
+    holders.push_back(*state_->table.find(id));
+  return holders;
+}
+
+map_core map_core::with_timeout(std::chrono::duration<double> timeout) const {
+  return {router_, *state_, checked_timeout("a timeout", timeout)};
+}
+
+void map_core::address(call& what, partition_id partition, wire::shape shape,
+                       const processor_type* processor) const {
+  what.map = state_;
+  what.processor = processor;
+  what.chain = {partition, state_->definition.backups};
+  what.work.map = state_->id;
+  what.work.store = state_->definition.store;
+  what.work.processor = processor != nullptr ? processor->id() : type_id{};
+  what.work.shape = shape;
+}
+
+void map_core::submit(call_ptr what, key_hash key, wire::shape shape,
+                      const processor_type& processor, completion& end, manner how) const {
+  const auto partition = key.partition(partitions());
+  address(*what, partition, shape, &processor);
+  if (how == manner::asynchronous)
+    end.home = router_->executor_for(partition);
+  router_->submit(std::move(what), timeout_, how);
+}
+
+void map_core::submit_all(std::span<const call_ptr> parts, const registration* predicate,
+                          manner how) const {
+  router_->submit_all(parts, predicate, timeout_, how);
+}
+
+std::shared_ptr<executor> map_core::bulk_executor() const {
+  return router_->executor_for(0);
+}
+
+void map_core::refuse_blocking_call() const {
+  refuse_blocking("map " + in_quotes(name()) + ": the call", outcome::not_applied);
+}
+
+} // namespace partita::detail

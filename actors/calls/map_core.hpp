@@ -1,0 +1,66 @@
+#pragma once
+
+#include "partita/actors/futures/completion.hpp"
+#include "partita/cluster/routing/call.hpp"
+#include "partita/processors/map_options.hpp"
+
+namespace partita::detail {
+
+class router;
+
+/// Whether the caller waits for the call that it makes.
+enum class manner : bool { blocking, asynchronous };
+
+/// The part of a map's handle that does not depend on its types.
+class map_core {
+public:
+  map_core(std::shared_ptr<router> owner, map_state& state, std::chrono::nanoseconds timeout)
+      : router_(std::move(owner)), state_(&state), timeout_(timeout) {}
+
+  const std::string& name() const noexcept;
+  std::size_t partitions() const noexcept;
+
+  /// The primary of the key's partition, then its backups.
+  std::vector<member> holders_of(key_hash key) const;
+
+  map_core with_timeout(std::chrono::duration<double> timeout) const;
+
+  /// Throws `blocking_call` for a blocking call on a thread that must not block.
+  void check(manner how) const {
+    if (how == manner::blocking && !may_block()) [[unlikely]]
+      refuse_blocking_call();
+  }
+
+  /// Fills in where `what` goes and what it runs.
+  void address(call& what, partition_id partition, wire::shape shape,
+               const processor_type* processor) const;
+
+  /// Sends a call to one key, whose end is `end`.
+  void submit(call_ptr what, key_hash key, wire::shape shape, const processor_type& processor,
+              completion& end, manner how) const;
+
+  /// Sends the parts of a bulk call, or throws with none sent.
+  void submit_all(std::span<const call_ptr> parts, const registration* predicate, manner how) const;
+
+  /// Where the continuations of a bulk call run.
+  std::shared_ptr<executor> bulk_executor() const;
+
+private:
+  [[noreturn]] void refuse_blocking_call() const;
+
+  std::shared_ptr<router> router_;
+  map_state* state_;
+  std::chrono::nanoseconds timeout_;
+};
+
+/// A node, as far as opening a map goes.
+class map_opener {
+public:
+  virtual map_core open_map(std::string_view name, const store_type& type,
+                            const map_options& options) = 0;
+
+protected:
+  ~map_opener() = default;
+};
+
+} // namespace partita::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+// Which processors may run on a borrowed thread: their caller's, or the one that reads the links.
+//
+// Each type has an account. A run earns one credit for each entry, and costs one for each 16 µs
+// that it took. The clock is the kernel's coarse one, which is nearly free to read: it sees few
+// short runs, but charges those a whole tick, so the sum comes out right. A type starts without
+// credit, and one that stalls a thread stays on the workers until it has paid that back.
+
+#include "partita/processors/routine.hpp"
+
+#include <algorithm>
+#include <ctime>
+
+namespace partita::detail {
+
+inline bool is_quick(const processor_type& type) noexcept {
+  constexpr std::int32_t trusted_from = 32;
+  return type.credit.load(std::memory_order_relaxed) >= trusted_from;
+}
+
+/// What handling a message is expected to take.
+struct effort {
+  /// Null if no processor runs, or if its time says nothing of single entries.
+  const processor_type* processor = nullptr;
+  std::int32_t entries = 1;
+  bool is_small = true;
+
+  bool suits_a_borrowed_thread() const noexcept {
+    return is_small && (processor == nullptr || is_quick(*processor));
+  }
+};
+
+/// Books the time until the end of the scope to a type's account.
+class pace_meter {
+public:
+  /// `type` may be null.
+  pace_meter(const processor_type* type, std::int32_t entries) noexcept
+      : type_(type), entries_(entries), start_(coarse_microseconds()) {}
+  pace_meter(const pace_meter&) = delete;
+  pace_meter& operator=(const pace_meter&) = delete;
+
+  ~pace_meter() {
+    if (type_ == nullptr)
+      return;
+    const auto cost = (coarse_microseconds() - start_) / microseconds_per_credit;
+    const auto before = type_->credit.load(std::memory_order_relaxed);
+    // An account that is nearly full is not written, so that threads do not fight over it.
+    if (cost == 0 && before > most_credit / 2)
+      return;
+    const auto after = std::clamp(before + entries_ - cost, most_debt, most_credit);
+    type_->credit.store(static_cast<std::int32_t>(after), std::memory_order_relaxed);
+  }
+
+private:
+  static constexpr std::int64_t microseconds_per_credit = 16;
+  static constexpr std::int64_t most_credit = 4096;
+  static constexpr std::int64_t most_debt = -1'000'000;
+
+  static std::int64_t coarse_microseconds() noexcept {
+    timespec now{};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
+  }
+
+  const processor_type* type_;
+  std::int32_t entries_;
+  std::int64_t start_;
+};
+
+} // namespace partita::detail

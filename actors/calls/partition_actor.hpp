@@ -1,0 +1,75 @@
+#pragma once
+
+#include "partita/actors/calls/load.hpp"
+#include "partita/actors/calls/pace.hpp"
+#include "partita/actors/runtime/grid_actor.hpp"
+#include "partita/cluster/replication/partition.hpp"
+#include "partita/cluster/routing/call.hpp"
+
+namespace spdlog {
+class logger;
+} // namespace spdlog
+
+namespace partita::detail {
+
+/// A partition as an actor. Its mailbox orders everything that happens to its entries.
+///
+/// A sender that finds it asleep with an empty mailbox may take the turn that its message would
+/// have been given, and so save the way to a worker and back.
+class partition_actor final : public grid_actor<partition> {
+public:
+  /// A turn that was taken. It ends with this object.
+  class turn {
+  public:
+    turn() = default;
+    explicit turn(partition_actor* owner) noexcept : owner_(owner) {}
+
+    explicit operator bool() const noexcept { return owner_ != nullptr; }
+
+    /// Handles a call of this node.
+    void run(const wire::request& request, call& local) const;
+    /// Runs a call on a sole copy, with no number and no record.
+    std::optional<error> run_at_once(call& local, live_operation& live) const;
+
+  private:
+    struct ender {
+      void operator()(partition_actor* actor) const { end_turn(*actor); }
+    };
+
+    std::unique_ptr<partition_actor, ender> owner_;
+  };
+
+  partition_actor(caf::actor_config& setup, census& living, replica_host& host, partition_id id,
+                  spdlog::logger& log)
+      : grid_actor(setup, living, host, id), host_(host), log_(log) {}
+
+  /// Takes the turn if `local` is quick and this thread is free to run it. With `patience`, it
+  /// waits a moment for another borrower.
+  turn try_borrow(const call& local, bool patience);
+
+  /// Queues a call of this node. False if the mailbox is full.
+  bool queue(const wire::request& request, call_ptr local);
+
+  /// Handles a message from another member, at once or through the mailbox.
+  void deliver(const wire::message& message, std::string_view payload);
+
+  caf::behavior make_behavior() override;
+
+private:
+  struct local_call {
+    wire::request request;
+    call_ptr source;
+  };
+  struct remote_message {
+    std::string payload;
+  };
+
+  bool has_room() const noexcept;
+  void handle(const wire::message& message, live_operation* live, effort expected);
+
+  replica_host& host_;
+  spdlog::logger& log_;
+  load queued_;
+};
+
+} // namespace partita::detail

@@ -1,0 +1,196 @@
+#include "partita/actors/calls/route.hpp"
+
+#include "partita/actors/calls/map_state.hpp"
+
+namespace partita::detail {
+namespace {
+
+/// Results that the copies may keep until the next call, which raises the floor anyway.
+constexpr std::size_t tolerated_result_bytes = 4 * limits::kib;
+
+class release_call final : public call {
+public:
+  void take(std::string_view /*result*/) override {}
+  void finish(std::optional<error> /*failure*/) noexcept override {}
+};
+
+} // namespace
+
+/// Sends under the lane's lock, which keeps the order. A borrowed turn is only taken there.
+class route::outlet final : public lane::outlet {
+public:
+  explicit outlet(route& owner) : owner_(owner), context_(owner.context_) {}
+
+  bool send(const call_ptr& what, call_number number, call_number floor) override {
+    const wire::request request{
+        owner_.id_, owner_.chain_.epoch, {context_.self, number, floor}, what->work};
+    if (number == floor)
+      owner_.unreleased_.store(0, std::memory_order_relaxed);
+    const auto primary = owner_.chain_.primary();
+    if (primary != context_.self) {
+      if (!context_.links->has_room_for(primary))
+        return false;
+      context_.links->send(primary, request);
+      return true;
+    }
+    if (auto turn =
+            borrowed_ ? partition_actor::turn{} : owner_.own_copy_.try_borrow(*what, false)) {
+      borrowed_.emplace(std::move(turn), request, what);
+      return true;
+    }
+    return owner_.own_copy_.queue(request, what);
+  }
+
+  void run_borrowed() {
+    if (borrowed_) {
+      const auto& [turn, request, what] = *borrowed_;
+      turn.run(request, *what);
+    }
+  }
+
+private:
+  route& owner_;
+  const route_context& context_;
+  std::optional<std::tuple<partition_actor::turn, wire::request, call_ptr>> borrowed_;
+};
+
+route::route(const route_context& context, chain_id id, partition_actor& own_copy)
+    : context_(context),
+      id_(id),
+      chain_(context.table.chain(id)),
+      is_local_(chain_.is_sole_copy() && chain_.primary() == context.self),
+      own_copy_(own_copy) {}
+
+void route::with_lane(const auto& action) {
+  outlet out{*this};
+  {
+    const std::scoped_lock lock{mutex_};
+    action(out);
+    if (is_busy_.load(std::memory_order_relaxed) == lane_.is_idle())
+      is_busy_ = !lane_.is_idle();
+  }
+  out.run_borrowed();
+}
+
+bool route::try_at_once(call& what) {
+  auto* live = what.live();
+  if (!is_local_ || live == nullptr || is_busy_.load(std::memory_order_acquire))
+    return false;
+  std::optional<error> failure;
+  if (const auto turn = own_copy_.try_borrow(what, true))
+    failure = turn.run_at_once(what, *live);
+  else
+    return false;
+  conclude(what, std::move(failure));
+  return true;
+}
+
+void route::submit(call_ptr what) {
+  std::optional<error> refusal;
+  with_lane([&](outlet& out) {
+    if (closed_)
+      refusal = closed_;
+    else
+      lane_.submit(std::move(what), out);
+  });
+  if (refusal)
+    end(what, std::move(refusal)); // NOLINT(bugprone-use-after-move): one or the other
+  else
+    context_.time.request_tick();
+}
+
+void route::on_reply(const wire::reply& reply) {
+  const auto& [verdict, next, bytes] = reply.answer;
+  call_ptr what;
+  with_lane([&](outlet&) {
+    if (reply.answer.verdict == wire::verdict::later)
+      lane_.turn_away(reply.number);
+    else
+      what = lane_.take(reply.number);
+    unreleased_.store(unreleased_.load(std::memory_order_relaxed) + reply.answer.bytes.bytes.size(),
+                      std::memory_order_relaxed);
+  });
+  if (!what)
+    return;
+
+  std::optional<error> failure;
+  try {
+    if (verdict == wire::verdict::failed)
+      failure = from_bytes<error>(bytes.bytes);
+    else if (verdict == wire::verdict::done)
+      what->take(bytes.bytes);
+  } catch (...) {
+    failure = current_error(errc::serialization_failed)
+                  .within("reading the result")
+                  .with(outcome::unknown);
+  }
+
+  const bool goes_on = !failure && next != end_of_work;
+  if (goes_on)
+    what->work.from = next;
+  if (goes_on || what->holds_turn) {
+    with_lane([&](outlet& out) {
+      if (!goes_on)
+        lane_.end_turn(what->caller, out);
+      else if (closed_)
+        failure = closed_;
+      else
+        lane_.resume(what, out);
+    });
+    context_.time.request_tick();
+  }
+  if (!goes_on || failure)
+    end(what, std::move(failure));
+}
+
+bool route::tick(instant now) {
+  if (!is_busy_.load()) {
+    if (unreleased_.load(std::memory_order_relaxed) > tolerated_result_bytes)
+      release_results();
+    return false;
+  }
+  std::vector<lane::dropped> late;
+  with_lane([&](outlet& out) { late = lane_.tick(now, out); });
+  if (!late.empty())
+    end_all(late, {errc::timeout, "no answer came before the deadline; see whether the member is "
+                                  "alive and keeps pace, or allow more time with with_timeout()"});
+  return true;
+}
+
+void route::close(const error& why) {
+  std::vector<lane::dropped> all;
+  with_lane([&](outlet&) {
+    closed_ = why;
+    all = lane_.drop_all();
+  });
+  end_all(all, why);
+}
+
+void route::check_open() {
+  const std::scoped_lock lock{mutex_};
+  if (closed_)
+    throw error{*closed_};
+}
+
+void route::end(const call_ptr& what, std::optional<error> failure) {
+  context_.in_flight.leave(what->bytes);
+  conclude(*what, std::move(failure));
+}
+
+void route::end_all(const std::vector<lane::dropped>& calls, const error& why) {
+  for (const auto& [what, was_sent] : calls)
+    end(what, why.with(was_sent ? outcome::unknown : outcome::not_applied));
+}
+
+void route::release_results() {
+  constexpr std::chrono::seconds patience{10};
+  unreleased_.store(0, std::memory_order_relaxed);
+  auto release = std::make_shared<release_call>();
+  release->chain = id_;
+  release->work.shape = wire::shape::release;
+  release->deadline = context_.time.now() + patience;
+  context_.in_flight.enter(0);
+  submit(std::move(release));
+}
+
+} // namespace partita::detail

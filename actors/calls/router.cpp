@@ -1,0 +1,213 @@
+#include "partita/actors/calls/router.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace partita::detail {
+namespace {
+
+error node_closed() {
+  return {errc::closed, "the node has stopped"};
+}
+
+/// Actors move between threads, so all of them count as one caller. That only makes more calls
+/// wait for a bulk call than have to.
+caller_id this_caller() noexcept {
+  return caller_id{may_block() ? reinterpret_cast<std::uintptr_t>(&current_duty) : 1};
+}
+
+wire::map_definition define(std::string_view name, const store_type& type,
+                            const map_options& options) {
+  check_name("map", name);
+  if (options.backups < 0)
+    throw error{errc::invalid_argument,
+                fmt::format("map {}: backups cannot be {}", in_quotes(name), options.backups)};
+  return {std::string{name}, type.id(),
+          fmt::format("{}, {}", display_name(type.parts()[0]), display_name(type.parts()[1])),
+          static_cast<std::uint32_t>(options.backups)};
+}
+
+} // namespace
+
+router::router(route_context context, post& out, const std::vector<caf::actor>& partitions,
+               const std::vector<std::shared_ptr<grid_executor>>& executors)
+    : context_(context),
+      partitions_(partitions),
+      executors_(executors),
+      maps_(context.table, context.table.members().front().id, out) {}
+
+map_state& router::open(std::string_view name, const store_type& type, const map_options& options,
+                        std::chrono::nanoseconds timeout) {
+  check_open();
+  const auto definition = define(name, type, options);
+  for (const auto& who : context_.table.members())
+    if (who.id != context_.self && !context_.links->knows(who.id, type.id()))
+      throw error{errc::unknown_type,
+                  fmt::format("map {}: the program of {} lacks map<{}>; open such a map there, or "
+                              "register it with PARTITA_REGISTER_MAP",
+                              in_quotes(name), to_string(who), definition.types)};
+  auto& map = maps_.open(definition, routes_for(definition.backups));
+  if (!map.is_open && may_block()) {
+    const auto agreed = std::make_shared<promised<void>>();
+    maps_.when_open(map, context_.time.now() + timeout, [agreed](std::optional<error> failure) {
+      agreed->complete(std::move(failure));
+    });
+    context_.time.request_tick();
+    agreed->take();
+  }
+  return map;
+}
+
+void router::submit(call_ptr what, std::chrono::nanoseconds timeout, manner how) noexcept {
+  auto& way = what->map->routes[what->chain.partition];
+  instant deadline;
+  try {
+    check_open();
+    what->measure();
+    if (way.is_local() && what->map->is_open.load(std::memory_order_acquire) &&
+        context_.in_flight.has_room() && way.try_at_once(*what))
+      return;
+    if (!way.is_local())
+      what->encode();
+    deadline = context_.time.now() + timeout;
+    context_.in_flight.wait_for_room(context_.time, deadline);
+  } catch (...) {
+    return conclude(*what, current_error(errc::serialization_failed));
+  }
+  // A caller that is about to wait writes its call itself. Any other lets calls gather.
+  const corked writing{how == manner::blocking ? context_.links : nullptr};
+  dispatch(std::move(what), deadline);
+}
+
+void router::submit_all(std::span<const call_ptr> parts, const registration* predicate,
+                        std::chrono::nanoseconds timeout, manner how) {
+  check_open();
+  const auto deadline = context_.time.now() + timeout;
+  for (const auto& part : parts) {
+    try {
+      auto& way = part->map->routes[part->chain.partition];
+      way.check_open();
+      if (part->processor != nullptr)
+        check_known(way.chain().primary(), *part->processor);
+      if (predicate != nullptr)
+        check_known(way.chain().primary(), *predicate);
+      if (part == parts.front())
+        context_.in_flight.wait_for_room(context_.time, deadline);
+    } catch (const error& failure) {
+      throw describe(*part, failure);
+    }
+  }
+  const corked writing{context_.links};
+  for (const auto& part : parts) {
+    part->holds_turn = how == manner::asynchronous && part->processor != nullptr;
+    dispatch(part, deadline);
+  }
+}
+
+void router::dispatch(call_ptr what, instant deadline) {
+  what->deadline = deadline;
+  what->caller = this_caller();
+  what->work.body = {what->body.view()};
+  context_.in_flight.enter(what->bytes);
+  auto& map = *what->map;
+  auto& way = map.routes[what->chain.partition];
+  if (map.is_open.load(std::memory_order_acquire))
+    return way.submit(std::move(what));
+  maps_.when_open(map, deadline,
+                  [this, &way, what = std::move(what)](std::optional<error> failure) {
+                    if (!failure)
+                      return way.submit(what);
+                    context_.in_flight.leave(what->bytes);
+                    conclude(*what, std::move(failure));
+                  });
+  context_.time.request_tick();
+}
+
+std::shared_ptr<executor> router::executor_for(partition_id partition) const {
+  return executors_[partition % executors_.size()];
+}
+
+void router::on(const wire::reply& reply) {
+  std::shared_lock lock{mutex_};
+  auto& way = routes_.at(reply.chain.backups).at(reply.chain.partition);
+  lock.unlock();
+  way.on_reply(reply);
+}
+
+void router::on_lost(member_id who) {
+  std::unique_lock lock{mutex_};
+  lost_.push_back(who);
+  const auto lost = lost_;
+  lock.unlock();
+  for (auto* routes : all_routes())
+    for (auto& way : *routes)
+      close_if_broken(way, lost);
+}
+
+void router::on_tick() {
+  const auto now = context_.time.now();
+  const corked writing{context_.links};
+  bool is_busy = maps_.tick(now);
+  for (auto* routes : all_routes())
+    for (auto& way : *routes)
+      is_busy |= way.tick(now);
+  if (is_busy)
+    context_.time.request_tick();
+}
+
+void router::close() {
+  is_closed_ = true;
+  maps_.close(node_closed());
+  for (auto* routes : all_routes())
+    for (auto& way : *routes)
+      way.close(node_closed());
+}
+
+void router::check_open() const {
+  if (is_closed_.load(std::memory_order_relaxed))
+    throw node_closed();
+}
+
+router::route_set& router::routes_for(std::uint32_t backups) {
+  const std::scoped_lock lock{mutex_};
+  check_open();
+  auto& routes = routes_[backups];
+  for (auto partition = static_cast<partition_id>(routes.size()); partition < partitions_.size();
+       ++partition)
+    close_if_broken(routes.emplace_back(context_, chain_id{partition, backups},
+                                        actor_behind<partition_actor>(partitions_[partition])),
+                    lost_);
+  return routes;
+}
+
+std::vector<router::route_set*> router::all_routes() {
+  const std::shared_lock lock{mutex_};
+  std::vector<route_set*> all;
+  all.reserve(routes_.size());
+  for (auto& routes : routes_)
+    all.push_back(&routes.second);
+  return all;
+}
+
+void router::close_if_broken(route& way, std::span<const member_id> lost) const {
+  const auto copies = way.chain().members;
+  const auto is_lost = [&](member_id who) { return std::ranges::count(lost, who) != 0; };
+  const auto first = std::ranges::find_if(copies, is_lost);
+  if (first == copies.end())
+    return;
+  const auto who = to_string(*context_.table.find(*first));
+  if (std::ranges::all_of(copies, is_lost))
+    way.close({errc::partition_lost, "every copy of the partition is gone with " + who +
+                                         "; restart the cluster and load the map again"});
+  else
+    way.close({errc::member_lost, who + " is lost, and the partition needs all its copies; restart "
+                                        "the cluster"});
+}
+
+void router::check_known(member_id who, const registration& type) const {
+  if (who != context_.self && !context_.links->knows(who, type.id()))
+    throw error{errc::unknown_type, "the member's program lacks the " + type.label()};
+}
+
+} // namespace partita::detail

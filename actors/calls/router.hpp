@@ -1,0 +1,66 @@
+#pragma once
+
+#include "partita/actors/calls/grid_executor.hpp"
+#include "partita/actors/calls/map_book.hpp"
+#include "partita/actors/calls/map_core.hpp"
+#include "partita/actors/calls/route.hpp"
+
+#include <shared_mutex>
+
+namespace partita::detail {
+
+/// Takes a node's calls to their chains and their answers back. Any thread may call.
+class router {
+public:
+  /// `partitions` and `executors` are filled before the first call, and outlive the router.
+  router(route_context context, post& out, const std::vector<caf::actor>& partitions,
+         const std::vector<std::shared_ptr<grid_executor>>& executors);
+
+  /// Waits for the cluster's agreement if this thread may block. Otherwise the calls wait for it.
+  map_state& open(std::string_view name, const store_type& type, const map_options& options,
+                  std::chrono::nanoseconds timeout);
+
+  /// Whatever goes wrong finishes the call.
+  void submit(call_ptr what, std::chrono::nanoseconds timeout, manner how) noexcept;
+
+  /// Submits all parts of a bulk call, or throws with none submitted.
+  void submit_all(std::span<const call_ptr> parts, const registration* predicate,
+                  std::chrono::nanoseconds timeout, manner how);
+
+  /// Where the continuations of calls to `partition` run. Those of one key keep their order.
+  std::shared_ptr<executor> executor_for(partition_id partition) const;
+
+  map_book& maps() noexcept { return maps_; }
+
+  void on(const wire::reply& reply);
+  void on_lost(member_id who);
+  void on_tick();
+
+  /// Ends every call, now and from now on.
+  void close();
+
+  /// Throws `closed`.
+  void check_open() const;
+
+private:
+  using route_set = std::deque<route>;
+
+  route_set& routes_for(std::uint32_t backups);
+  /// The sets never go, so they can be used without the lock.
+  std::vector<route_set*> all_routes();
+  void close_if_broken(route& way, std::span<const member_id> lost) const;
+  void check_known(member_id who, const registration& type) const;
+  void dispatch(call_ptr what, instant deadline);
+
+  const route_context context_;
+  const std::vector<caf::actor>& partitions_;
+  const std::vector<std::shared_ptr<grid_executor>>& executors_;
+  map_book maps_;
+  std::atomic<bool> is_closed_{false};
+
+  std::shared_mutex mutex_;
+  std::map<std::uint32_t, route_set> routes_;
+  std::vector<member_id> lost_;
+};
+
+} // namespace partita::detail

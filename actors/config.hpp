@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace spdlog {
+class logger;
+} // namespace spdlog
+
+namespace partita {
+
+/// The settings of a node. The defaults make a member on its own, with no open port.
+struct config {
+  /// Where this member listens: "127.0.0.1:5701", "[::1]:5701", or "5701" for loopback.
+  std::string listen = {};
+  /// Every member of the cluster, this one included, in any order.
+  std::vector<std::string> seeds = {};
+  /// Allows addresses other than loopback. Links are neither encrypted nor authenticated, so
+  /// whoever can reach them can read and change everything.
+  bool insecure = false;
+  /// The same on every member.
+  std::string cluster_name = "partita";
+  /// The same on every member.
+  std::size_t partitions = 271;
+  /// How long the node's constructor waits for the other members.
+  std::chrono::milliseconds join_timeout = std::chrono::seconds{30};
+  /// The deadline of each call, unless its handle has another.
+  std::chrono::milliseconds call_timeout = std::chrono::seconds{10};
+  /// Unfinished calls at which threads wait. Callers that must not wait have as many again, and
+  /// then get `overloaded`.
+  std::size_t max_calls_in_flight = 8192;
+  /// Without one, warnings and errors go to standard error.
+  std::shared_ptr<spdlog::logger> logger = {};
+};
+
+namespace detail {
+
+/// Throws `invalid_argument` for a setting that makes no sense, and fills in the logger.
+config checked(config settings);
+
+/// Throws `invalid_argument` unless `timeout` is positive. One of more than a year becomes a year.
+std::chrono::nanoseconds checked_timeout(std::string_view what,
+                                         std::chrono::duration<double> timeout);
+
+} // namespace detail
+} // namespace partita

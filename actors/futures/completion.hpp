@@ -1,0 +1,125 @@
+#pragma once
+
+#include "partita/actors/futures/this_thread.hpp"
+#include "partita/processors/routine.hpp"
+
+#include <atomic>
+#include <mutex>
+
+namespace partita::detail {
+
+class executor;
+
+/// Work that waits for a call to end.
+class continuation {
+public:
+  virtual ~continuation() = default;
+  virtual void run() = 0;
+
+private:
+  friend class completion;
+
+  std::shared_ptr<executor> where_;
+  std::unique_ptr<continuation> earlier_;
+};
+
+/// Runs continuations, in the order in which they were posted.
+class executor {
+public:
+  virtual ~executor() = default;
+  virtual void post(std::unique_ptr<continuation> work) = 0;
+};
+
+/// The end of a call, which threads can wait for and continuations can follow.
+class completion {
+public:
+  completion() = default;
+  completion(const completion&) = delete;
+  completion& operator=(const completion&) = delete;
+
+  bool is_done() const noexcept { return (state_.load(std::memory_order_acquire) & done) != 0; }
+
+  /// As `is_done`, and lets `wait` pass on any thread once this has been true.
+  bool check() noexcept;
+
+  /// Throws `blocking_call` on a thread that must not block, unless the end has been seen. It does
+  /// so even if the call happens to have ended, so that the mistake shows on the first run.
+  void wait();
+
+  /// Once, after the value has been stored.
+  void complete(std::optional<error> failure) noexcept;
+
+  /// Requires that it is done.
+  const std::optional<error>& failure() const noexcept { return failure_; }
+
+  /// Runs `work` on `where` after the end. With no executor, it runs on the thread at hand.
+  template <class F>
+  void when_done(std::shared_ptr<executor> where, F work) {
+    struct holder final : continuation {
+      explicit holder(F&& f) : held(std::move(f)) {}
+      void run() override { held(); }
+      F held;
+    };
+    attach(std::move(where), std::make_unique<holder>(std::move(work)));
+  }
+
+  /// Notes that more than one party may read the value, so that nobody moves it away.
+  void share() noexcept { state_.fetch_or(shared, std::memory_order_relaxed); }
+  bool is_shared() const noexcept { return (state_.load(std::memory_order_relaxed) & shared) != 0; }
+
+  /// Where `then` and `co_await` resume.
+  std::shared_ptr<executor> home;
+
+protected:
+  ~completion() = default;
+
+private:
+  static constexpr std::uint32_t done = 1;
+  static constexpr std::uint32_t has_sleeper = 2;
+  static constexpr std::uint32_t has_continuations = 4;
+  static constexpr std::uint32_t seen = 8;
+  static constexpr std::uint32_t shared = 16;
+
+  void attach(std::shared_ptr<executor> where, std::unique_ptr<continuation> work);
+  void release(std::unique_ptr<continuation> work) noexcept;
+
+  std::atomic<std::uint32_t> state_{0};
+  std::optional<error> failure_;
+  std::mutex mutex_;
+  std::unique_ptr<continuation> latest_;
+};
+
+/// A completion with a value.
+template <class R>
+class promised : public completion {
+public:
+  /// Waits, and gives the value to its only reader. Throws the failure.
+  R take() {
+    wait();
+    throw_if_failed();
+    if constexpr (!std::is_void_v<R>)
+      return std::move(stored());
+  }
+
+  /// Requires that it is done. Throws the failure.
+  R read() {
+    throw_if_failed();
+    if constexpr (!std::is_void_v<R>)
+      return stored();
+  }
+
+  /// Requires that it has succeeded.
+  auto& stored() noexcept { return *value; } // NOLINT(bugprone-unchecked-optional-access)
+
+  void throw_if_failed() const {
+    if (failure())
+      throw error{*failure()};
+  }
+
+  result_holder<R> value;
+};
+
+/// Throws `blocking_call`.
+[[noreturn]] void refuse_blocking(std::string_view what, outcome so_far);
+
+} // namespace partita::detail

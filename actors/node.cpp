@@ -1,0 +1,113 @@
+#include "partita/actors/node.hpp"
+
+#include "partita/actors/net/tcp_mesh.hpp"
+#include "partita/actors/runtime/runtime.hpp"
+#include "partita/cluster/placement.hpp"
+
+#include <thread>
+
+namespace partita {
+namespace {
+
+/// The actor system of a node that was given none.
+struct own_system {
+  own_system() : system((configure(settings), settings)) {}
+
+  caf::actor_system_config settings;
+  caf::actor_system system;
+};
+
+} // namespace
+
+class node::parts {
+public:
+  parts(caf::actor_system* given, config settings)
+      : own_(given != nullptr ? nullptr : std::make_unique<own_system>()),
+        system(given != nullptr ? *given : own_->system) {
+    if (!detail::is_configured(system))
+      throw error{errc::not_configured, "call partita::configure(config) before you make the "
+                                        "caf::actor_system from that config"};
+    start(detail::checked(std::move(settings)));
+  }
+  parts(const parts&) = delete;
+  parts& operator=(const parts&) = delete;
+  ~parts() { member->stop(); }
+
+  /// A thread that the actors need cannot wait for them, so another does.
+  static void dispose(parts* ended) {
+    if (detail::may_block())
+      delete ended;
+    else
+      std::thread{[ended] { delete ended; }}.detach();
+  }
+
+private:
+  void start(config settings) {
+    detail::catalog types;
+    const auto type_ids = types.ids();
+    auto time = detail::make_system_timekeeper();
+    const member_id self{time->random()};
+    auto links = settings.listen.empty() ? nullptr : detail::open_tcp_mesh(settings, self);
+    auto* mesh = links.get();
+    auto table = detail::place_partitions(
+        mesh != nullptr ? mesh->meet() : std::vector{partita::member{self, 0, {}}},
+        settings.partitions);
+    member = std::make_shared<detail::runtime>(
+        system, detail::runtime::setup{std::move(settings), std::move(types), std::move(table),
+                                       self, std::move(time), std::move(links)});
+    try {
+      if (mesh != nullptr)
+        mesh->serve(*member, type_ids);
+    } catch (...) {
+      member->stop();
+      throw;
+    }
+  }
+
+  std::unique_ptr<own_system> own_;
+
+public:
+  caf::actor_system& system;
+  std::shared_ptr<detail::runtime> member;
+};
+
+node::node(config settings) : parts_(new parts{nullptr, std::move(settings)}, parts::dispose) {}
+
+node::node(caf::actor_system& system, config settings)
+    : parts_(new parts{&system, std::move(settings)}, parts::dispose) {}
+
+node::node(node&&) noexcept = default;
+node& node::operator=(node&&) noexcept = default;
+node::~node() = default;
+
+job node::submit(const dag& graph) const {
+  return own().member->submit(graph);
+}
+
+const member& node::self() const {
+  return own().member->own_member();
+}
+
+const partition_table& node::table() const {
+  return own().member->table();
+}
+
+statistics node::stats() const {
+  return own().member->stats();
+}
+
+caf::actor_system& node::system() const {
+  return own().system;
+}
+
+const node::parts& node::own() const {
+  if (!parts_)
+    throw error{errc::closed, "the node was moved from"};
+  return *parts_;
+}
+
+detail::map_opener& node::opener() const {
+  return *own().member;
+}
+
+} // namespace partita

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "partita/actors/config.hpp"
+#include "partita/actors/job.hpp"
+#include "partita/actors/map.hpp"
+
+namespace caf {
+class actor_system;
+class actor_system_config;
+class error;
+} // namespace caf
+
+namespace partita {
+namespace detail {
+class runtime;
+} // namespace detail
+
+/// Prepares the configuration of an actor system that a node is to live in. Unless a scheduler
+/// policy has been chosen, it picks work sharing.
+void configure(caf::actor_system_config& settings);
+
+/// The error in the category "partita", with its code, and its text and outcome as two strings.
+caf::error to_caf(const error& failure);
+
+/// What one member is doing.
+struct statistics {
+  /// Its own unfinished calls, and continuations that wait for a grid thread.
+  std::size_t calls_in_flight = 0;
+  /// Processors of jobs that run on it.
+  std::size_t job_processors = 0;
+  std::size_t lost_members = 0;
+  /// How often it has had to send a backup the values that it could not reproduce.
+  std::uint64_t repairs = 0;
+};
+
+/// A member of a cluster. Any thread may use it.
+///
+/// Its destructor ends the node's unfinished calls and jobs, and waits for the processors that are
+/// running. Handles that outlive it fail with `closed`.
+class node {
+public:
+  /// Returns once every seed has joined. Throws `join_failed` at the deadline, and
+  /// `invalid_argument` or `type_clash` at once.
+  explicit node(config settings = {});
+
+  /// Lives in `system`, which must outlive it. Throws `not_configured` unless the configuration of
+  /// that passed through `partita::configure`.
+  node(caf::actor_system& system, config settings);
+
+  node(node&&) noexcept;
+  node& operator=(node&&) noexcept;
+  ~node();
+
+  /// Opens the map, which is made if it is new. Throws `map_conflict` if it exists with other types
+  /// or options. Inside an actor this does not wait, and a conflict may fail the calls instead.
+  template <class K, class V>
+  partita::map<K, V> map(std::string_view name, map_options options = {}) const {
+    return {opener(), name, options};
+  }
+
+  /// Sends the graph to the coordinator. Whatever goes wrong fails the job.
+  job submit(const dag& graph) const;
+
+  const member& self() const;
+  std::span<const member> members() const { return table().members(); }
+  const partition_table& table() const;
+
+  statistics stats() const;
+
+  caf::actor_system& system() const;
+
+private:
+  class parts;
+
+  /// Throws `closed` for a node that was moved from.
+  const parts& own() const;
+  detail::map_opener& opener() const;
+
+  std::shared_ptr<parts> parts_;
+};
+
+} // namespace partita

@@ -1,0 +1,75 @@
+#pragma once
+
+// Every use of CAF that differs between its versions. This is written for 0.17.
+
+#include <caf/actor.hpp>
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <caf/allowed_unsafe_message_type.hpp>
+#include <caf/event_based_actor.hpp>
+
+#include <functional>
+
+namespace partita::detail {
+
+/// A message between the actors of one member. CAF never has to serialize it.
+template <class T>
+struct mail {
+  T content;
+};
+
+} // namespace partita::detail
+
+template <class T>
+struct caf::allowed_unsafe_message_type<partita::detail::mail<T>> : std::true_type {};
+
+namespace partita::detail {
+
+/// `to` is a handle, or a pointer to an actor that a handle keeps alive.
+template <class T>
+void send_mail(const auto& to, T content) {
+  caf::abstract_actor& receiver = *caf::actor_cast<caf::abstract_actor*>(to);
+  receiver.enqueue(
+      caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, mail<T>{std::move(content)}),
+      nullptr);
+}
+
+/// Spawns an actor that sleeps until its first message, and that its system does not wait for.
+template <class Actor, class... Args>
+caf::actor spawn_quietly(caf::actor_system& system, Args&&... args) {
+  return system.spawn<Actor, caf::hidden + caf::lazy_init>(std::forward<Args>(args)...);
+}
+
+/// The same with a thread of its own.
+template <class Actor, class... Args>
+caf::actor spawn_on_own_thread(caf::actor_system& system, Args&&... args) {
+  return system.spawn<Actor, caf::hidden + caf::detached>(std::forward<Args>(args)...);
+}
+
+/// Valid for as long as `handle` is.
+template <class Actor>
+Actor& actor_behind(const caf::actor& handle) {
+  return static_cast<Actor&>(*caf::actor_cast<caf::abstract_actor*>(handle));
+}
+
+/// Takes the place of the scheduler for an actor that is asleep with an empty mailbox. Until
+/// `end_turn`, messages queue up and nobody else runs it.
+inline bool try_take_turn(caf::scheduled_actor& idle) noexcept {
+  auto& mailbox = idle.mailbox();
+  return mailbox.blocked() && mailbox.try_unblock();
+}
+
+/// Puts the actor back to sleep, or hands it to the scheduler if messages have come.
+void end_turn(caf::scheduled_actor& taken);
+
+/// Runs `handler` inside `self` when the returned response comes. Call it from there.
+caf::message_id expect_response(caf::scheduled_actor& self, std::function<void()> handler);
+
+void respond(const caf::strong_actor_ptr& to, caf::message_id response);
+
+bool is_quitting(const caf::scheduled_actor& self) noexcept;
+
+/// Whether the system's configuration passed through `partita::configure`.
+bool is_configured(const caf::actor_system& system);
+
+} // namespace partita::detail

@@ -1,0 +1,144 @@
+#include "partita/actors/runtime/runtime.hpp"
+
+#include "partita/actors/jobs/job_actors.hpp"
+
+#include <spdlog/logger.h>
+
+#include <algorithm>
+#include <thread>
+
+namespace partita::detail {
+namespace {
+
+template <class T, class... Ts>
+concept one_of = (std::is_same_v<T, Ts> || ...);
+
+} // namespace
+
+runtime::runtime(caf::actor_system& system, setup parts)
+    : settings_(std::move(parts.settings)),
+      types_(std::move(parts.types)),
+      table_(std::move(parts.table)),
+      self_(parts.self),
+      time_(std::move(parts.time)),
+      links_(std::move(parts.links)),
+      in_flight_(std::make_shared<admission>(settings_.max_calls_in_flight)),
+      router_({table_, self_, links_.get(), *time_, *in_flight_}, *this, partitions_, executors_),
+      jobs_(table_, *this) {
+  replica_host& host = *this;
+  for (partition_id id = 0; id < table_.size(); ++id)
+    partitions_.push_back(
+        spawn_quietly<partition_actor>(system, actors_, host, id, *settings_.logger));
+  const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
+  while (executors_.size() < cores)
+    executors_.push_back(grid_executor::spawn(system, executor_actors_, in_flight_));
+  const job_site site{{table_, own_member(), *this}, types_, host};
+  coordinator_ = spawn_coordinator(system, actors_, site, cores, random());
+  member_ = spawn_member(system, actors_, site);
+  time_->start(*this);
+}
+
+void runtime::stop() {
+  is_stopping_ = true;
+  if (links_)
+    links_->stop();
+  time_->stop();
+  router_.close();
+  jobs_.close();
+  for (const auto& actor : partitions_)
+    send_mail(actor, stop_order{});
+  send_mail(coordinator_, stop_order{});
+  send_mail(member_, stop_order{});
+  actors_.wait_until_empty();
+  for (const auto& executor : executors_)
+    executor->stop();
+  executor_actors_.wait_until_empty();
+}
+
+statistics runtime::stats() const {
+  const std::scoped_lock lock{mutex_};
+  // Beside the partitions there are the coordinator and the member.
+  return {.calls_in_flight = in_flight_->calls(),
+          .job_processors = actors_.size() - partitions_.size() - 2,
+          .lost_members = lost_.size(),
+          .repairs = repairs_};
+}
+
+map_core runtime::open_map(std::string_view name, const store_type& type,
+                           const map_options& options) {
+  auto& state = router_.open(name, type, options, settings_.call_timeout);
+  return {{shared_from_this(), &router_}, state, settings_.call_timeout};
+}
+
+job runtime::submit(const dag& graph) {
+  return jobs_.submit(graph, job_id{random()}, router_.executor_for(0));
+}
+
+void runtime::send(member_id to, const wire::message& what) {
+  if (to == self_)
+    on_message(self_, what, {});
+  else
+    links_->send(to, what);
+}
+
+void runtime::on_message(member_id from, const wire::message& message, std::string_view payload) {
+  using namespace wire;
+  std::visit(
+      [&]<class T>(const T& content) {
+        if constexpr (one_of<T, request, update, confirmation, divergence, repair>)
+          actor_behind<partition_actor>(partitions_.at(content.chain.partition))
+              .deliver(message, payload);
+        else if constexpr (one_of<T, reply>)
+          router_.on(content);
+        else if constexpr (one_of<T, define_map, map_defined>)
+          router_.maps().on(from, content);
+        else if constexpr (one_of<T, submit_job, job_deployed, job_closed>)
+          send_mail(coordinator_, job_mail{from, message});
+        else if constexpr (one_of<T, deploy_job, start_job, abort_job, output_taken>)
+          send_mail(member_, job_mail{from, message});
+        else if constexpr (one_of<T, job_output, job_finished>)
+          jobs_.on(from, content);
+        else
+          throw error{errc::serialization_failed, "it greeted twice"};
+      },
+      message);
+}
+
+void runtime::on_lost(member_id who) {
+  // The coordinator is the first member that is not lost.
+  const auto coordinator = [&] {
+    return std::ranges::find_if(table_.members(),
+                                [&](const member& m) { return !lost_.contains(m.id); })
+        ->id;
+  };
+  std::unique_lock lock{mutex_};
+  const bool was_coordinator = coordinator() == who;
+  lost_.insert(who);
+  const auto successor = coordinator();
+  lock.unlock();
+
+  send_mail(coordinator_, member_loss{who});
+  send_mail(member_, member_loss{who});
+  if (was_coordinator) {
+    jobs_.on_new_coordinator(successor);
+    router_.maps().on_new_coordinator(successor);
+  }
+  router_.on_lost(who);
+}
+
+void runtime::report(const wire::divergence& what) {
+  std::unique_lock lock{mutex_};
+  ++repairs_;
+  if (!divergent_.insert(what.processor).second)
+    return;
+  lock.unlock();
+  const auto* type = types_.find(what.processor);
+  const auto* backup = table_.find(what.backup);
+  if (type != nullptr && backup != nullptr)
+    settings_.logger->warn(
+        "{} did not repeat itself on its backup, {}: {}. The copies agree all the "
+        "same, as its values are shipped from now on",
+        type->label(), to_string(*backup), what.cause);
+}
+
+} // namespace partita::detail

@@ -1,0 +1,87 @@
+#pragma once
+
+// All that a member takes from the world outside: the network, time and chance.
+
+#include "partita/cluster/post.hpp"
+
+#include <utility>
+
+namespace partita::detail {
+
+/// What the surroundings tell a member. Any thread may call.
+class listener {
+public:
+  /// `payload` is what `message` was read from. Throws if the message makes no sense.
+  virtual void on_message(member_id from, const wire::message& message,
+                          std::string_view payload) = 0;
+  /// Once for a member, after its last message.
+  virtual void on_lost(member_id who) = 0;
+  virtual void on_tick() = 0;
+
+protected:
+  ~listener() = default;
+};
+
+/// The links to the other members. Any thread may call.
+class transport : public post {
+public:
+  virtual ~transport() = default;
+
+  /// Whether the link is up, and not so far behind that new calls should wait.
+  virtual bool has_room_for(member_id peer) const noexcept = 0;
+
+  /// Whether the peer's program had registered `type` when it joined.
+  virtual bool knows(member_id peer, type_id type) const noexcept = 0;
+
+  /// Writes what has been sent, on this thread.
+  virtual void flush() noexcept = 0;
+
+  /// Closes every link. The listener hears nothing after that.
+  virtual void stop() = 0;
+};
+
+/// While one lasts, what its thread sends wakes nobody. It is written in one go at the end.
+class corked {
+public:
+  explicit corked(transport* links) noexcept
+      : links_(links), outer_(std::exchange(current, links)) {}
+  corked(const corked&) = delete;
+  corked& operator=(const corked&) = delete;
+
+  ~corked() {
+    current = outer_;
+    if (links_ != nullptr && links_ != outer_)
+      links_->flush();
+  }
+
+  static bool holds(const transport* links) noexcept { return current == links; }
+
+private:
+  static inline thread_local constinit transport* current = nullptr;
+
+  transport* links_;
+  transport* outer_;
+};
+
+/// Clocks and chance. Any thread may call.
+class timekeeper {
+public:
+  virtual ~timekeeper() = default;
+
+  virtual instant now() const noexcept = 0;
+  virtual timestamp wall_time() const noexcept = 0;
+  virtual std::uint64_t random() noexcept = 0;
+
+  /// Asks for one `on_tick`, a few milliseconds from now. Nobody asks while the member is idle.
+  virtual void request_tick() = 0;
+
+  virtual void start(listener& member) = 0;
+  /// The listener hears nothing after that.
+  virtual void stop() = 0;
+};
+
+/// The real clocks, and a thread that ticks. It runs no processor and no continuation, so deadlines
+/// pass even while those hold every worker.
+std::unique_ptr<timekeeper> make_system_timekeeper();
+
+} // namespace partita::detail

@@ -1,0 +1,101 @@
+#include "contest.hpp"
+#include "subject.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace {
+
+using namespace partita::apps;
+
+std::string rounded(double value) {
+  if (value >= 999'500)
+    return fmt::format("{:.3g}M", value / 1e6);
+  return value >= 999.5 ? fmt::format("{:.3g}k", value / 1e3) : fmt::format("{:.3g}", value);
+}
+
+void print_row(auto... cells) {
+  fmt::print("{:<20} {:<10} {:>8} {:<12} {:<17} {:<22} {}\n", cells...);
+  static_cast<void>(std::fflush(stdout));
+}
+
+void print_scores(const workload& work, const std::vector<score>& scores) {
+  const auto ours = scores.front().value;
+  for (const auto& [system, value, least, greatest, times] : scores) {
+    std::string ratio;
+    if (system != scores.front().system)
+      ratio = work.command == "memory"
+                  ? fmt::format("{:.2f}x the size", ours / value)
+                  : fmt::format("{:.1f}x as fast", work.is_rate() ? ours / value : value / ours);
+    print_row(work.name, system, rounded(value), work.unit,
+              fmt::format("{} to {}", rounded(least), rounded(greatest)),
+              times ? fmt::format("{} / {} / {}", rounded(times->p50), rounded(times->p99),
+                                  rounded(times->p9999))
+                    : "",
+              ratio);
+  }
+}
+
+void run_all(const std::vector<std::string>& chosen, const rules& how,
+             const std::string& json_path) {
+  std::ofstream file;
+  if (!json_path.empty() && (file.open(json_path), !file))
+    throw std::system_error{errno, std::generic_category(), "cannot write " + json_path};
+  auto rows = nlohmann::json::array();
+  print_row("workload", "system", "median", "", "spread", "p50 / p99 / p99.99 us",
+            how.peers ? "Partita is" : "");
+  for (const auto& work : workloads) {
+    if (!chosen.empty() && std::ranges::count(chosen, work.name) == 0)
+      continue;
+    const auto scores = run_contest(work, how);
+    print_scores(work, scores);
+    for (const auto& each : scores)
+      rows.push_back({{"workload", work.name},
+                      {"system", each.system},
+                      {"value", each.value},
+                      {"unit", work.unit}});
+  }
+  if (file.is_open() && !(file << rows.dump(2) << '\n' << std::flush))
+    throw std::runtime_error{"cannot write " + json_path};
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+  CLI::App app{"Times Partita, alone or beside Hazelcast and Ignite.", "./run bench"};
+  std::vector<std::string> names;
+  for (const auto& work : workloads)
+    names.emplace_back(work.name);
+
+  rules how;
+  bool with_peers = false;
+  std::string json_path;
+  std::vector<std::string> chosen;
+  app.add_flag("--peers", with_peers, "Run Hazelcast and Ignite too");
+  app.add_option("--json", json_path, "Also write the medians to this file");
+  app.add_option("--rounds", how.rounds, "Rounds of two seconds")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+  app.add_option("--scale", how.scale, "Multiplies the number of entries")
+      ->check(CLI::Range(0.001, 100.0));
+  app.add_option("WORKLOAD", chosen, "All, if none is named")->check(CLI::IsMember(names));
+
+  std::size_t index = 0;
+  std::vector<std::string> ports;
+  auto* member = app.add_subcommand("member")->group(""); // how it starts Partita's processes
+  member->add_option("INDEX", index)->required();
+  member->add_option("PORT", ports)->required();
+
+  CLI11_PARSE(app, argc, argv);
+  if (with_peers)
+    how.peers = PARTITA_PEERS_FOLDER;
+  if (*member)
+    run_subject(index, ports);
+  else
+    run_all(chosen, how, json_path);
+  return 0;
+} catch (const std::exception& failure) {
+  std::cerr << "partita: " << failure.what() << '\n';
+  return 1;
+}

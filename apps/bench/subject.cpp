@@ -1,0 +1,168 @@
+#include "subject.hpp"
+
+#include "callers.hpp"
+
+#include <malloc.h>
+#include <nlohmann/json.hpp>
+#include <spdlog/logger.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <iostream>
+#include <thread>
+
+namespace partita::apps {
+namespace {
+
+using nlohmann::json;
+using seconds = std::chrono::duration<double>;
+
+struct grow_quietly {
+  void operator()(entry<std::string, city>& e) const { grow{1}(e); }
+};
+
+double resident_bytes() {
+  malloc_trim(0);
+  double size = 0;
+  double pages = 0;
+  std::ifstream{"/proc/self/statm"} >> size >> pages;
+  return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
+config settings_of(std::size_t index, const std::vector<std::string>& ports) {
+  // A logger with no sink, as members warn when the benchmark's end takes their peers away.
+  return {
+      .listen = ports.at(index), .seeds = ports, .logger = std::make_shared<spdlog::logger>("")};
+}
+
+class subject {
+public:
+  subject(std::size_t index, const std::vector<std::string>& ports)
+      : node_(settings_of(index, ports)), on_{node_, node_.map<std::string, city>("cities"), {}} {}
+
+  json answer(const std::string& command, std::size_t amount) {
+    const auto start = clock::now();
+    const auto until = start + std::chrono::milliseconds{amount};
+    if (command == "sync" || command == "get")
+      return blocking(command == "sync", start, until);
+    if (command == "async")
+      return rate(call_with_futures(on_, until), start);
+    if (command == "coroutines")
+      return rate(call_from_coroutines(on_, until), start);
+    if (command == "actor-sync")
+      return rate(call_from_actors(on_, 2, 1, until), start);
+    if (command == "actor-async")
+      return rate(call_from_actors(on_, 1, 256, until), start);
+    if (command == "scan")
+      return scan(start, until);
+    if (command == "load" || command == "memory")
+      return load(amount);
+    if (command == "check")
+      return check();
+    if (command == "start")
+      return time_start();
+    if (command == "idle")
+      return idle(until);
+    if (command == "resident")
+      return {{"value", resident_bytes() / 1e6}};
+    throw std::invalid_argument{"no such command: " + command};
+  }
+
+private:
+  /// Answers with the bytes that each entry takes.
+  json load(std::size_t count) {
+    constexpr std::size_t batch = 20'000;
+    on_.cities.clear();
+    increments_ = 0;
+    on_.keys.clear();
+    while (on_.keys.size() < count)
+      on_.keys.push_back(fmt::format("city-{}", on_.keys.size()));
+    const auto before = resident_bytes();
+    for (std::size_t first = 0; first < count; first += batch)
+      on_.cities.put_all(on_.keys | std::views::drop(first) | std::views::take(batch) |
+                         std::views::transform([](const std::string& key) {
+                           return std::pair{key, city{key, "Ontario", 0}};
+                         }));
+    return {{"value", (resident_bytes() - before) / static_cast<double>(count)}};
+  }
+
+  json blocking(bool writes, clock::time_point start, clock::time_point until) {
+    auto times = call_from_two_threads(on_, writes, until);
+    increments_ += writes ? times.size() : 0;
+    const auto count = static_cast<double>(times.size());
+    const auto percentile = [&](double share) {
+      const auto at = times.begin() + static_cast<std::ptrdiff_t>(share * count);
+      std::ranges::nth_element(times, at);
+      return std::chrono::duration<double, std::micro>{*at}.count();
+    };
+    return {{"value", count / seconds{until - start}.count()},
+            {"p50", percentile(0.5)},
+            {"p99", percentile(0.99)},
+            {"p9999", percentile(0.9999)}};
+  }
+
+  json rate(std::size_t calls, clock::time_point start) {
+    increments_ += calls;
+    return {{"value", static_cast<double>(calls) / seconds{clock::now() - start}.count()}};
+  }
+
+  json scan(clock::time_point start, clock::time_point until) {
+    int scans = 0;
+    for (; scans == 0 || clock::now() < until; ++scans) {
+      if (const auto failure = on_.cities.execute_on_entries(grow_quietly{}).first_error())
+        throw error{*failure};
+      increments_ += on_.keys.size();
+    }
+    return {{"value", 1000 * seconds{clock::now() - start}.count() / scans}};
+  }
+
+  json check() const {
+    std::int64_t total = 0;
+    for (const auto& [key, population] : on_.cities.execute_on_entries(
+             [](const entry<std::string, city>& e) { return e.value().population; }))
+      total += population.value();
+    if (std::cmp_not_equal(total, increments_) || node_.stats().repairs != 0)
+      throw std::runtime_error{fmt::format("{} increments, but a total of {} and {} repairs",
+                                           increments_, total, node_.stats().repairs)};
+    return json::object();
+  }
+
+  static json time_start() {
+    const auto start = clock::now();
+    const node fresh{{.listen = "0"}};
+    fresh.map<std::string, city>("cities").put("Markham", {});
+    return {{"value", 1000 * seconds{clock::now() - start}.count()}};
+  }
+
+  static json idle(clock::time_point until) {
+    const auto start = clock::now();
+    const auto before = std::clock();
+    std::this_thread::sleep_until(until);
+    const auto used = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
+    return {{"value", 100 * used / seconds{clock::now() - start}.count()}};
+  }
+
+  node node_;
+  target on_;
+  std::size_t increments_ = 0;
+};
+
+} // namespace
+
+void run_subject(std::size_t index, const std::vector<std::string>& ports) {
+  subject member{index, ports};
+  std::cout << "ready\n" << std::flush;
+  for (std::string line; std::getline(std::cin, line);) {
+    std::string command;
+    std::size_t amount = 0;
+    std::istringstream{line} >> command >> amount;
+    try {
+      std::cout << member.answer(command, amount);
+    } catch (const std::exception& failure) {
+      std::cout << json{{"error", failure.what()}};
+    }
+    std::cout << '\n' << std::flush;
+  }
+}
+
+} // namespace partita::apps

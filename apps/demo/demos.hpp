@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace partita::apps {
+
+/// Shows entry processors and a job on three processes. False if any figure was wrong.
+bool run_tour();
+
+/// Counts the words in files and folders on three processes, and prints the top 20 or all.
+void run_words(const std::vector<std::string>& paths, bool all);
+
+} // namespace partita::apps

@@ -1,0 +1,53 @@
+#include "partita/cluster/replication/window.hpp"
+
+#include "partita/messages/limits.hpp"
+
+#include <algorithm>
+
+namespace partita::detail {
+namespace {
+
+// Callers hear from the tail, so a confirmation only frees memory and can be rare.
+constexpr std::size_t updates_per_confirmation = 64;
+constexpr std::size_t bytes_per_confirmation = 16 * limits::kib;
+
+} // namespace
+
+bool window::is_full() const noexcept {
+  return steps_between(confirmed_.number, sent_.number) >= limits::window_updates ||
+         sent_.bytes - confirmed_.bytes >= limits::window_bytes;
+}
+
+bool window::add(sequence number, std::size_t bytes, map_id map,
+                 std::span<const position> changed) {
+  for (const auto place : changed)
+    changes_.push_back({number, map, place});
+  sent_ = {number, sent_.bytes + bytes + changed.size() * sizeof(change)};
+  const auto last = asked_.empty() ? confirmed_ : asked_.back();
+  const bool ask = steps_between(last.number, number) >= updates_per_confirmation ||
+                   sent_.bytes - last.bytes >= bytes_per_confirmation;
+  if (ask)
+    asked_.push_back(sent_);
+  return ask;
+}
+
+void window::confirm(sequence number) {
+  const auto later = std::ranges::upper_bound(asked_, number, {}, &mark::number);
+  if (later == asked_.begin())
+    return;
+  confirmed_ = *std::prev(later);
+  asked_.erase(asked_.begin(), later);
+  changes_.erase(changes_.begin(), std::ranges::upper_bound(changes_, number, {}, &change::number));
+}
+
+std::vector<std::pair<map_id, position>> window::changed_since(sequence first) const {
+  std::vector<std::pair<map_id, position>> found;
+  for (const auto& changed : changes_)
+    if (changed.number >= first)
+      found.emplace_back(changed.map, changed.place);
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+} // namespace partita::detail

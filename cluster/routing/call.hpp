@@ -1,0 +1,51 @@
+#pragma once
+
+#include "partita/cluster/store/store.hpp"
+
+namespace partita::detail {
+
+/// Tells callers apart, for the order of their calls.
+enum class caller_id : std::uintptr_t {};
+
+class map_state;
+
+/// A call to one chain, from when it is made until it ends. A call to many partitions is one of
+/// these for each.
+class call {
+public:
+  virtual ~call() = default;
+
+  /// Sets `bytes`. Throws if something cannot be serialized or is too large.
+  virtual void measure() {}
+
+  /// Writes `body`, if that has been left until it was needed. May throw.
+  virtual void encode() {}
+
+  /// The call as live objects, if it concerns one key.
+  virtual live_operation* live() noexcept { return nullptr; }
+
+  /// Takes the result of the call, or of one slice. May throw.
+  virtual void take(std::string_view result) = 0;
+
+  /// The last thing that happens to a call, once.
+  virtual void finish(std::optional<error> failure) noexcept = 0;
+
+  bool is_read_only() const noexcept { return processor == nullptr || processor->style.read_only; }
+
+  map_state* map = nullptr;
+  /// Null if the call runs none.
+  const processor_type* processor = nullptr;
+  chain_id chain;
+  wire::work work;
+  buffer body;
+  /// What it counts against the bytes in flight.
+  std::size_t bytes = 0;
+  instant deadline;
+  caller_id caller{};
+  /// Whether its caller's later calls must wait for its end, as it may take several slices.
+  bool holds_turn = false;
+};
+
+using call_ptr = std::shared_ptr<call>;
+
+} // namespace partita::detail

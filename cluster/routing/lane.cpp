@@ -1,0 +1,129 @@
+#include "partita/cluster/routing/lane.hpp"
+
+namespace partita::detail {
+namespace {
+
+call_number advanced(call_number from, std::size_t steps) {
+  return call_number{static_cast<std::uint64_t>(from) + steps};
+}
+
+} // namespace
+
+void lane::submit(call_ptr what, outlet& out) {
+  if (const auto turn = turns_.find(what->caller); turn != turns_.end()) {
+    earliest_ = std::min(earliest_, what->deadline);
+    turn->second.push_back(std::move(what));
+    return;
+  }
+  if (what->holds_turn)
+    turns_.try_emplace(what->caller);
+  resume(std::move(what), out);
+}
+
+void lane::resume(call_ptr what, outlet& out) {
+  earliest_ = std::min(earliest_, what->deadline);
+  const auto number = advanced(floor_, window_.size());
+  auto& added = window_.emplace_back(slot{std::move(what)});
+  added.is_sent = unsent_ == 0 && out.send(added.what, number, floor_);
+  if (!added.is_sent)
+    ++unsent_;
+}
+
+call_ptr lane::take(call_number number) {
+  auto* held = find(number);
+  if (held == nullptr)
+    return nullptr;
+  auto what = vacate(*held);
+  raise_floor();
+  return what;
+}
+
+void lane::end_turn(caller_id caller, outlet& out) {
+  const auto turn = turns_.find(caller);
+  if (turn == turns_.end())
+    return;
+  for (auto& waiting = turn->second; !waiting.empty();) {
+    auto next = std::move(waiting.front());
+    waiting.pop_front();
+    const bool takes_turn = next->holds_turn;
+    resume(std::move(next), out);
+    if (takes_turn)
+      return;
+  }
+  turns_.erase(turn);
+}
+
+void lane::turn_away(call_number number) {
+  if (auto* held = find(number); held != nullptr && std::exchange(held->is_sent, false))
+    ++unsent_;
+}
+
+std::vector<lane::dropped> lane::tick(instant now, outlet& out) {
+  std::vector<dropped> late;
+  if (earliest_ <= now) {
+    earliest_ = instant::max();
+    for (auto& turn : turns_)
+      std::erase_if(turn.second, [&](const call_ptr& what) {
+        return !keeps(*what, now) && (late.push_back({what, false}), true);
+      });
+    const auto unnumbered = late.size();
+    for (auto& held : window_)
+      if (held.what && !keeps(*held.what, now))
+        late.push_back({vacate(held), held.is_sent});
+    raise_floor();
+    for (const auto& [what, was_sent] : std::span{late}.subspan(unnumbered))
+      if (what->holds_turn)
+        end_turn(what->caller, out);
+  }
+  send_waiting(out);
+  return late;
+}
+
+std::vector<lane::dropped> lane::drop_all() {
+  std::vector<dropped> all;
+  for (auto& held : window_)
+    if (held.what)
+      all.push_back({vacate(held), held.is_sent});
+  raise_floor();
+  for (auto& turn : std::exchange(turns_, {}))
+    for (auto& what : turn.second)
+      all.push_back({std::move(what), false});
+  return all;
+}
+
+lane::slot* lane::find(call_number number) noexcept {
+  const auto offset = steps_between(floor_, number);
+  return offset < window_.size() && window_[offset].what ? &window_[offset] : nullptr;
+}
+
+call_ptr lane::vacate(slot& held) noexcept {
+  if (!held.is_sent)
+    --unsent_;
+  return std::move(held.what);
+}
+
+void lane::raise_floor() noexcept {
+  for (; !window_.empty() && !window_.front().what; floor_ = successor(floor_))
+    window_.pop_front();
+}
+
+void lane::send_waiting(outlet& out) {
+  for (std::size_t offset = 0; unsent_ != 0; ++offset) {
+    auto& held = window_[offset];
+    if (!held.what || held.is_sent)
+      continue;
+    if (!out.send(held.what, advanced(floor_, offset), floor_))
+      return;
+    held.is_sent = true;
+    --unsent_;
+  }
+}
+
+bool lane::keeps(const call& what, instant now) noexcept {
+  if (what.deadline <= now)
+    return false;
+  earliest_ = std::min(earliest_, what.deadline);
+  return true;
+}
+
+} // namespace partita::detail

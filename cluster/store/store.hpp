@@ -1,0 +1,66 @@
+#pragma once
+
+#include "partita/messages/wire/calls.hpp"
+#include "partita/processors/routine.hpp"
+
+namespace partita::detail {
+
+/// Which copy runs a call.
+enum class role : std::uint8_t { sole_copy, primary, backup };
+
+/// One run of a call, or of one slice of it, on one copy: what it is given, and what came of it.
+struct execution {
+  execution(detail::role copy, detail::stamp& call_stamp) : role(copy), stamp(call_stamp) {}
+
+  const detail::role role;
+  detail::stamp& stamp;
+  /// Whether outcomes are compared by their values. If not, only by which entries they changed.
+  bool digests = false;
+  /// A backup keeps its changes only if their digest is this one.
+  std::uint64_t expected_digest = 0;
+
+  /// Where the next slice starts. A backup is told; a primary finds out.
+  cursor next = end_of_work;
+  buffer result;
+  std::optional<error> failure;
+  std::uint64_t digest = 0;
+  /// The positions that a primary changed.
+  std::vector<position> changed;
+  /// An `in_place` processor threw, so running it again is no way to reach the same value.
+  bool is_torn = false;
+};
+
+/// One map's entries in one partition.
+class store {
+public:
+  virtual ~store() = default;
+
+  /// Reads the keys and processors of `work` and runs them. Throws, with nothing changed, if they
+  /// cannot be read.
+  virtual void execute(const wire::work& work, const processor_type& type, const catalog& types,
+                       execution& run) = 0;
+
+  virtual std::size_t size() const noexcept = 0;
+
+  /// Appends the entries at `place`, even if there are none, for another copy to `load`.
+  virtual void save(position place, buffer& out) const = 0;
+
+  /// Replaces the entries at each position in `values`.
+  virtual void load(std::string_view values) = 0;
+};
+
+/// Makes the empty stores of one kind of map.
+using store_type = factory<store>;
+
+/// A call on one key that has not been serialized, and whose result will not be.
+class live_operation {
+public:
+  virtual const store_type& target() const = 0;
+  /// `entries` is of the `target` type.
+  virtual void apply(store& entries, execution& run) = 0;
+
+protected:
+  ~live_operation() = default;
+};
+
+} // namespace partita::detail

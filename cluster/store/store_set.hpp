@@ -1,0 +1,37 @@
+#pragma once
+
+#include "partita/cluster/store/store.hpp"
+
+namespace partita::detail {
+
+/// The stores of the maps that share one chain, each made when it is first used.
+class store_set {
+public:
+  explicit store_set(const catalog& types) : types_(types) {}
+
+  /// Runs `work`, through `live` if that is given. Whatever goes wrong becomes `run.failure`.
+  void execute(const wire::work& work, live_operation* live, execution& run) noexcept;
+
+  /// Throws `unknown_type` or `map_conflict`.
+  store& open(map_id map, type_id type, const store_type* known = nullptr);
+
+  /// Requires that the map has been opened.
+  type_id type_of(map_id map) const { return stores_.at(map).type; }
+
+  /// How the processor of `work` replicates, if this program has it.
+  replication_style style_of(const wire::work& work) const;
+
+private:
+  struct slot {
+    type_id type;
+    std::unique_ptr<store> entries;
+  };
+
+  const catalog& types_;
+  std::map<map_id, slot> stores_;
+};
+
+/// Null if the program has no such processor.
+const processor_type* find_processor(const catalog& types, type_id id);
+
+} // namespace partita::detail

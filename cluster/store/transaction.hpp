@@ -1,0 +1,128 @@
+#pragma once
+
+#include "partita/cluster/store/store.hpp"
+#include "partita/cluster/store/table.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace partita::detail {
+
+/// Runs processors on the entries of one slice, each key at most once.
+///
+/// Each entry changes whole or not at all. Rows are added and erased only in `finish`, so their
+/// numbers hold until then, and a backup can still take the whole slice back.
+template <class K, class V>
+class transaction {
+public:
+  transaction(table<K, V>& rows, const replication_style& style, execution& run)
+      : rows_(rows),
+        run_(run),
+        in_place_(style.in_place && (run.role != role::backup || !run.digests)) {}
+
+  /// Runs `processor` on `key`, which is in the row `number` if it has one.
+  std::optional<error> visit(position place, const K& key, std::optional<std::uint32_t> number,
+                             const routine<K, V>& processor, result_slot result) {
+    auto* stored = number ? &rows_[*number].second : nullptr;
+    draft<V> change{stored, spare_, in_place_ && stored != nullptr && has_room_to_grow(*stored)};
+    try {
+      entry<K, V> view{key, change, run_.stamp};
+      if (run_.role == role::backup)
+        processor.run_on_backup(view);
+      else
+        processor.run(view, result);
+      if (change.is_changed())
+        keep(place, key, number, change);
+      return std::nullopt;
+    } catch (...) {
+      return take_back(place, change);
+    }
+  }
+
+  /// The bytes of the values that were written so far.
+  std::size_t written() const noexcept { return written_; }
+
+  void finish() {
+    if (run_.role == role::backup && run_.digest != run_.expected_digest) {
+      for (auto& [number, value] : overwritten_)
+        rows_[number].second = std::move(value);
+      return;
+    }
+    if (!erased_.empty()) {
+      std::ranges::sort(erased_, std::greater{});
+      for (const auto number : erased_)
+        rows_.erase(number);
+    }
+    for (auto& [place, key, value] : added_)
+      rows_.insert(place, std::move(key), std::move(value));
+  }
+
+private:
+  struct addition {
+    position place;
+    K key;
+    V value;
+  };
+
+  /// An edit that makes a value too large must be taken back, so a large one is not made in place.
+  static bool has_room_to_grow(const V& value) noexcept {
+    try {
+      return serialized_size(value) <= limits::value_bytes / 2;
+    } catch (...) {
+      return false;
+    }
+  }
+
+  void keep(position place, const K& key, std::optional<std::uint32_t> number, draft<V>& change) {
+    const auto digest = inspect(place, change.current());
+    if (!number)
+      added_.push_back({place, key, std::move(*change.current())});
+    else if (change.current() == nullptr)
+      erased_.push_back(*number);
+    if (run_.role == role::backup && number && change.has_backup())
+      overwritten_.emplace_back(*number, std::move(*spare_)); // NOLINT(*-unchecked-optional-access)
+    note(place, digest);
+  }
+
+  /// Checks that the new value could be sent to another copy, and gives its share of the digest.
+  std::uint64_t inspect(position place, const V* value) {
+    if (value == nullptr)
+      return mix(~std::uint64_t{place});
+    if (!run_.digests) {
+      written_ += checked_size("value", *value, limits::value_bytes);
+      return dice{place}.roll();
+    }
+    scratch_.truncate(0);
+    serializing("value", [&] { oarchive{scratch_, form::canonical} << *value; });
+    check_size("value", scratch_.size(), limits::value_bytes);
+    written_ += scratch_.size();
+    return hash_bytes(scratch_.view(), place);
+  }
+
+  void note(position place, std::uint64_t digest) {
+    run_.digest += digest;
+    if (run_.role == role::primary)
+      run_.changed.push_back(place);
+  }
+
+  error take_back(position place, draft<V>& change) {
+    change.undo();
+    if (!change.is_changed())
+      return current_error(errc::processor_failed).with(outcome::not_applied);
+    run_.is_torn = true;
+    note(place, mix(place));
+    return current_error(errc::processor_failed).with(outcome::unknown);
+  }
+
+  table<K, V>& rows_;
+  execution& run_;
+  bool in_place_;
+  std::size_t written_ = 0;
+  std::optional<V> spare_;
+  buffer scratch_;
+  std::vector<addition> added_;
+  std::vector<std::uint32_t> erased_;
+  std::vector<std::pair<std::uint32_t, V>> overwritten_;
+};
+
+} // namespace partita::detail

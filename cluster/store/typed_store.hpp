@@ -1,0 +1,205 @@
+#pragma once
+
+// The bodies of calls, and their results:
+//
+//   key, survey  key, processor                                        the result
+//   keys         keys, shared?, one processor or one for each key      reports
+//   scan         processor, the predicate's type and object or none    reports
+//
+// A report is a key, an optional error, and without an error the result. A processor that returns
+// nothing reports only its errors.
+
+#include "partita/cluster/store/transaction.hpp"
+
+namespace partita::detail {
+
+template <class K, class V>
+class typed_store final : public store {
+public:
+  static const store_type& type() { return registered<typed_store>::get(); }
+
+  static std::unique_ptr<store_type> describe() {
+    return std::make_unique<store_type>(
+        "map", parts_of<K, V>(),
+        [](iarchive&) -> std::unique_ptr<store> { return std::make_unique<typed_store>(); });
+  }
+
+  void execute(const wire::work& work, const processor_type& kind, const catalog& types,
+               execution& run) override {
+    if (*kind.entry_type.info != typeid(entry<K, V>))
+      throw error{errc::map_conflict, "the processor is for a map of other types"};
+    iarchive in{work.body.bytes};
+    if (work.shape == wire::shape::scan)
+      execute_scan(in, work.from, kind, types, run);
+    else if (work.shape == wire::shape::keys)
+      execute_keys(in, work.from, kind, run);
+    else
+      execute_key(in, kind, run);
+  }
+
+  void apply(position place, const K& key, const routine<K, V>& processor,
+             const replication_style& style, result_slot result, execution& run) {
+    transaction<K, V> changes{rows_, style, run};
+    if (auto failure = changes.visit(place, key, find(place, key), processor, result))
+      run.failure = std::move(failure);
+    changes.finish();
+  }
+
+  std::size_t size() const noexcept override { return rows_.size(); }
+
+  void save(position place, buffer& out) const override {
+    buffer rows;
+    if (const auto held = unread_.find(place); held != unread_.end())
+      rows.append(held->second);
+    rows_.any_at(place, [&](std::uint32_t number) {
+      oarchive{rows} << rows_[number];
+      return false;
+    });
+    oarchive{out} << place << bytes_view{rows.view()};
+  }
+
+  void load(std::string_view values) override {
+    for (iarchive in{values}; !in.at_end();) {
+      const auto place = in.read<position>();
+      const auto rows = in.read<bytes_view>().bytes;
+      clear(place);
+      try {
+        for (iarchive each{rows}; !each.at_end();) {
+          auto [key, value] = each.read<std::pair<K, V>>();
+          rows_.insert(place, std::move(key), std::move(value));
+        }
+      } catch (...) {
+        clear(place);
+        unread_.emplace(place, rows);
+      }
+    }
+  }
+
+private:
+  using routine_ptr = std::unique_ptr<const routine<K, V>>;
+
+  static routine_ptr read_routine(iarchive& in, const processor_type& kind) {
+    return routine_ptr{static_cast<const routine<K, V>*>(kind.load(in).release())};
+  }
+
+  void execute_key(iarchive& in, const processor_type& kind, execution& run) {
+    const auto key = in.read<K>();
+    const auto processor = read_routine(in, kind);
+    in.expect_end();
+    apply(key_hash::of(key).place(), key, *processor, kind.style, {.bytes = &run.result}, run);
+  }
+
+  void execute_keys(iarchive& in, cursor from, const processor_type& kind, execution& run) {
+    const auto keys = in.read<std::vector<K>>();
+    std::vector<routine_ptr> processors(in.read<bool>() ? 1 : keys.size());
+    for (auto& processor : processors)
+      processor = read_routine(in, kind);
+    in.expect_end();
+    std::vector<std::pair<position, std::optional<std::uint32_t>>> found;
+    for (auto i = from; i < keys.size(); ++i) {
+      const auto place = key_hash::of(keys[i]).place();
+      found.emplace_back(place, find(place, keys[i]));
+    }
+
+    transaction<K, V> changes{rows_, kind.style, run};
+    for (auto i = from; i < keys.size() && !ends_before(i, changes, run); ++i) {
+      const auto& [place, number] = found[i - from];
+      report(keys[i], kind, run, [&](result_slot result) {
+        return changes.visit(place, keys[i], number, *processors[i % processors.size()], result);
+      });
+    }
+    changes.finish();
+  }
+
+  void execute_scan(iarchive& in, cursor from, const processor_type& kind, const catalog& types,
+                    execution& run) {
+    const auto processor = read_routine(in, kind);
+    std::unique_ptr<filter<K, V>> predicate;
+    if (const auto id = in.read<std::optional<type_id>>())
+      predicate = types.at<filter<K, V>>(*id).load(in);
+    in.expect_end();
+
+    transaction<K, V> changes{rows_, kind.style, run};
+    walk(static_cast<position>(from), changes, run, [&](position place, std::uint32_t number) {
+      const auto& [key, value] = rows_[number];
+      try {
+        if (predicate && !predicate->passes(key, value))
+          return;
+      } catch (...) {
+        return report_failure(key, current_error(errc::processor_failed).within("predicate"), run);
+      }
+      report(key, kind, run, [&](result_slot result) {
+        return changes.visit(place, rows_[number].first, number, *processor, result);
+      });
+    });
+    changes.finish();
+  }
+
+  /// Visits one slice in the order of positions. It never ends between two equal ones.
+  void walk(position from, const transaction<K, V>& changes, execution& run, const auto& visit) {
+    constexpr std::ptrdiff_t look_ahead = 12;
+    const auto* const end = rows_.index().end();
+    std::size_t visited = 0;
+    position previous = from;
+    for (const auto* at = rows_.index().seek(from); at != end; ++at) {
+      if (end - at > look_ahead && !at[look_ahead].is_empty())
+        prefetch(rows_[at[look_ahead].row]);
+      if (at->is_empty())
+        continue;
+      if (at->place != previous && ends_before(at->place, changes, run, visited))
+        return;
+      previous = at->place;
+      ++visited;
+      visit(at->place, at->row);
+    }
+  }
+
+  static void prefetch(const std::pair<K, V>& row) noexcept {
+    __builtin_prefetch(&row.second);
+    __builtin_prefetch(reinterpret_cast<const char*>(&row + 1) - 1);
+  }
+
+  /// A primary ends a slice when it is full, and a backup where the primary did.
+  static bool ends_before(cursor at, const transaction<K, V>& changes, execution& run,
+                          std::size_t visited = 0) {
+    if (run.role == role::backup)
+      return at >= run.next;
+    const bool is_full = visited >= limits::slice_entries ||
+                         run.result.size() + changes.written() >= 2 * limits::slice_bytes;
+    if (is_full)
+      run.next = at;
+    return is_full;
+  }
+
+  static void report(const K& key, const processor_type& kind, execution& run, const auto& visit) {
+    const auto start = run.result.size();
+    if (kind.has_result && run.role != role::backup)
+      oarchive{run.result} << key << std::optional<error>{};
+    if (const auto failure = visit(result_slot{.bytes = &run.result})) {
+      run.result.truncate(start);
+      report_failure(key, *failure, run);
+    }
+  }
+
+  static void report_failure(const K& key, const error& failure, execution& run) {
+    oarchive{run.result} << key << std::optional{failure};
+  }
+
+  std::optional<std::uint32_t> find(position place, const K& key) const {
+    if (!unread_.empty() && unread_.contains(place)) [[unlikely]]
+      throw error{errc::serialization_failed, "this copy holds the value, but cannot read it"};
+    return rows_.find(place, key);
+  }
+
+  void clear(position place) {
+    unread_.erase(place);
+    while (rows_.any_at(place, [&](std::uint32_t number) { return rows_.erase(number), true; })) {
+    }
+  }
+
+  table<K, V> rows_;
+  /// Entries that came from the primary and that this program cannot read. It still holds them.
+  std::map<position, std::string> unread_;
+};
+
+} // namespace partita::detail

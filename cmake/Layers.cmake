@@ -1,0 +1,25 @@
+# Compiles TARGET as all of the project's own code is compiled.
+function(partita_own_code target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion)
+endfunction()
+
+# Makes SOURCE includable as partita/NAME by those who can see LAYER.
+function(partita_stage layer source name)
+  set(folder "${PROJECT_BINARY_DIR}/stage/${layer}/partita")
+  file(MAKE_DIRECTORY "${folder}")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${source}" "${folder}/${name}" SYMBOLIC)
+endfunction()
+
+# Compiles the folder LAYER as partita_LAYER. The other arguments are what it may use.
+function(partita_layer layer)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${layer}/*.cpp")
+  add_library(partita_${layer} OBJECT ${sources})
+  partita_own_code(partita_${layer})
+  partita_stage(${layer} ${layer} ${layer})
+  set_target_properties(partita_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(partita_${layer} PRIVATE -fno-semantic-interposition)
+  target_include_directories(partita_${layer} PUBLIC "${PROJECT_BINARY_DIR}/stage/${layer}")
+  target_link_libraries(partita_${layer} PUBLIC ${ARGN})
+endfunction()

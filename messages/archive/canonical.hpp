@@ -1,0 +1,62 @@
+#pragma once
+
+// When two objects are the same to the grid: when they serialize the same fields. That needs no
+// `operator==` and no `std::hash`, and gives one answer in every build.
+
+#include "partita/messages/archive/oarchive.hpp"
+#include "partita/messages/hash.hpp"
+#include "partita/messages/ids.hpp"
+
+namespace partita::detail {
+
+template <class T>
+concept whole_number = std::is_integral_v<T> || std::is_enum_v<T>;
+
+template <class T>
+bool same(const T& a, const T& b) {
+  if constexpr (whole_number<T> || std::is_same_v<T, std::string>) {
+    return a == b;
+  } else {
+    buffer left;
+    buffer right;
+    oarchive{left, form::canonical} << a;
+    oarchive{right, form::canonical} << b;
+    return left.view() == right.view();
+  }
+}
+
+/// Where a key belongs. The low half of the hash picks the partition, the high half the position.
+class key_hash {
+public:
+  key_hash() = default;
+
+  template <class K>
+  static key_hash of(const K& key) {
+    if constexpr (whole_number<K>) {
+      return key_hash{dice{static_cast<std::uint64_t>(key)}.roll()};
+    } else if constexpr (std::is_same_v<K, std::string>) {
+      return key_hash{hash_bytes(key)};
+    } else {
+      buffer bytes;
+      oarchive{bytes, form::canonical} << key;
+      return key_hash{hash_bytes(bytes.view())};
+    }
+  }
+
+  partition_id partition(std::size_t partitions) const noexcept {
+    return static_cast<partition_id>(((bits_ & 0xffff'ffffU) * partitions) >> 32U);
+  }
+
+  position place() const noexcept { return static_cast<position>(bits_ >> 32U); }
+
+  std::uint64_t bits() const noexcept { return bits_; }
+
+  void serialize(auto& ar, unsigned) { ar & bits_; }
+
+private:
+  explicit key_hash(std::uint64_t bits) : bits_(bits) {}
+
+  std::uint64_t bits_ = 0;
+};
+
+} // namespace partita::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <limits>
+
+namespace partita {
+
+/// One start of one process. It is random, so that a restart cannot pass for its predecessor.
+enum class member_id : std::uint64_t {};
+
+using partition_id = std::uint32_t;
+
+/// Wall-clock time, as processors see it.
+using timestamp = std::chrono::system_clock::time_point;
+
+namespace detail {
+
+/// Monotonic time, for deadlines. It never leaves its node.
+using instant = std::chrono::steady_clock::time_point;
+
+/// The hash of a map's name.
+enum class map_id : std::uint64_t {};
+/// The hash of a registered type's name.
+enum class type_id : std::uint64_t {};
+enum class job_id : std::uint64_t {};
+
+/// Rises whenever a chain's members change.
+enum class epoch : std::uint64_t {};
+/// The place of an update in its chain, from 1.
+enum class sequence : std::uint64_t {};
+/// The place of a call among those of one node to one chain, from 0.
+enum class call_number : std::uint64_t {};
+
+template <class Counter>
+constexpr Counter successor(Counter x) {
+  return Counter{static_cast<std::uint64_t>(x) + 1};
+}
+
+template <class Counter>
+constexpr std::uint64_t steps_between(Counter first, Counter last) {
+  return static_cast<std::uint64_t>(last) - static_cast<std::uint64_t>(first);
+}
+
+/// The copies of one partition that all maps with one number of backups share.
+struct chain_id {
+  partition_id partition = 0;
+  std::uint32_t backups = 0;
+
+  bool operator==(const chain_id&) const = default;
+  void serialize(auto& ar, unsigned) { ar & partition & backups; }
+};
+
+/// Where a key lies in its partition. Every copy keeps its entries in this order.
+using position = std::uint32_t;
+
+/// How far a call that works in slices has come.
+using cursor = std::uint64_t;
+inline constexpr cursor end_of_work = std::numeric_limits<cursor>::max();
+
+} // namespace detail
+} // namespace partita

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+
+/// The fixed bounds of the grid. docs/promises.md says what happens past each.
+namespace partita::limits {
+
+inline constexpr std::size_t kib = 1024;
+inline constexpr std::size_t mib = 1024 * kib;
+
+/// A serialized key.
+inline constexpr std::size_t key_bytes = 64 * kib;
+/// A serialized value, result, job or item, or a processor with all that it carries.
+inline constexpr std::size_t value_bytes = 16 * mib;
+/// Objects inside objects, in anything that is serialized.
+inline constexpr std::size_t nesting = 1000;
+/// The name of a cluster, a map or a vertex.
+inline constexpr std::size_t name_bytes = 255;
+/// The text of an error. Longer text is cut.
+inline constexpr std::size_t error_bytes = 4 * kib;
+/// Maps in a cluster.
+inline constexpr std::size_t maps = 65'536;
+/// Partitions in a cluster.
+inline constexpr std::size_t partitions = 16'384;
+
+/// Entries that a bulk call visits before other calls get their turn.
+inline constexpr std::size_t slice_entries = 4096;
+/// Bytes after which a slice of a bulk call, a repair or a job's output ends.
+inline constexpr std::size_t slice_bytes = 1 * mib;
+
+/// Bytes of keys and processors in one node's unfinished calls.
+inline constexpr std::size_t bytes_in_flight = 64 * mib;
+/// Calls, and their bytes, that wait in the mailbox of one partition.
+inline constexpr std::size_t mailbox_calls = 32'768;
+inline constexpr std::size_t mailbox_bytes = 64 * mib;
+/// Updates, and their bytes, that a primary has sent and the last backup has not confirmed.
+inline constexpr std::size_t window_updates = 32'768;
+inline constexpr std::size_t window_bytes = 32 * mib;
+
+/// One frame between members.
+inline constexpr std::size_t frame_bytes = 64 * mib;
+/// Unsent bytes on a link past which it takes no new calls.
+inline constexpr std::size_t link_busy_bytes = 32 * mib;
+/// Unsent bytes on a link past which it is closed.
+inline constexpr std::size_t link_backlog_bytes = 1024 * mib;
+/// Connections that have not yet said who they are.
+inline constexpr std::size_t strangers = 64;
+
+/// Unfinished jobs of one submitter.
+inline constexpr std::size_t jobs = 1024;
+/// Processors of one job on one member.
+inline constexpr std::size_t job_processors = 1024;
+/// The serialized output of one job.
+inline constexpr std::size_t job_output_bytes = 256 * mib;
+
+} // namespace partita::limits

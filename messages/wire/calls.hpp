@@ -1,0 +1,149 @@
+#pragma once
+
+// The messages of a call: from its caller to the primary, down the chain, and back from the tail.
+// A `bytes_view` points into the frame or the call that the message came from.
+
+#include "partita/messages/archive/oarchive.hpp"
+#include "partita/messages/error.hpp"
+#include "partita/messages/ids.hpp"
+
+namespace partita::wire {
+
+using detail::bytes_view;
+
+/// Which entries a call concerns.
+enum class shape : std::uint8_t {
+  key,     ///< One.
+  keys,    ///< Those that it lists.
+  scan,    ///< All that pass its predicate.
+  count,   ///< None: it asks how many there are.
+  survey,  ///< One, which it reads on every copy.
+  release, ///< None: it only lets the partition drop results that the caller has.
+};
+
+/// What a call does. The body holds its keys, processors and predicate.
+struct work {
+  detail::map_id map{};
+  detail::type_id store{};
+  detail::type_id processor{};
+  wire::shape shape = shape::key;
+  detail::cursor from = 0;
+  bytes_view body;
+
+  void serialize(auto& ar, unsigned) { ar & map & store & processor & shape & from & body; }
+};
+
+/// Which call this is. `floor` is the lowest number that its caller still waits for.
+struct ticket {
+  member_id caller{};
+  detail::call_number number{};
+  detail::call_number floor{};
+
+  void serialize(auto& ar, unsigned) { ar & caller & number & floor; }
+};
+
+enum class verdict : std::uint8_t {
+  done,   ///< The bytes are the result.
+  kept,   ///< Done on the caller's own node, which has the result as a live object.
+  failed, ///< The bytes are an error.
+  later,  ///< Not admitted. The caller may send it again.
+};
+
+/// What became of a call. A bulk call goes on from `next`.
+struct answer {
+  wire::verdict verdict = verdict::done;
+  detail::cursor next = detail::end_of_work;
+  bytes_view bytes;
+
+  void serialize(auto& ar, unsigned) { ar & verdict & next & bytes; }
+};
+
+/// From the caller to the primary.
+struct request {
+  detail::chain_id chain;
+  detail::epoch epoch{};
+  wire::ticket ticket;
+  wire::work work;
+
+  void serialize(auto& ar, unsigned) { ar & chain & epoch & ticket & work; }
+};
+
+/// What a backup does with an update.
+enum class action : std::uint8_t {
+  pass,   ///< Nothing changed, and there is no payload. Passing it on confirms the read.
+  run,    ///< Runs the processor, and compares the digest of its own outcome.
+  store,  ///< Takes the values in the body.
+  survey, ///< Runs the read, and adds its own result to the answer.
+};
+
+/// From the primary to each backup in turn.
+struct update {
+  detail::chain_id chain;
+  detail::epoch epoch{};
+  detail::sequence sequence{};
+  wire::ticket ticket;
+  wire::action action = action::pass;
+  wire::work work;
+  timestamp time;
+  std::uint64_t seed = 0;
+  std::uint64_t digest = 0;
+  wire::answer answer;
+  /// Asks the tail for a `confirmation`.
+  bool confirm = false;
+
+  void serialize(auto& ar, unsigned) {
+    ar & chain & epoch & sequence & ticket & action & answer & confirm;
+    if (action != action::pass)
+      ar & work & time & seed & digest;
+  }
+};
+
+/// From the tail to the caller. A primary that does not admit a call says so itself.
+struct reply {
+  detail::chain_id chain;
+  detail::call_number number{};
+  wire::answer answer;
+
+  void serialize(auto& ar, unsigned) { ar & chain & number & answer; }
+};
+
+/// The reply to a request that is not admitted.
+inline reply turned_away(const request& refused) {
+  return {refused.chain, refused.ticket.number, {verdict::later, detail::end_of_work, {}}};
+}
+
+/// From the tail to the primary: every copy holds the updates up to `sequence`.
+struct confirmation {
+  detail::chain_id chain;
+  detail::epoch epoch{};
+  detail::sequence sequence{};
+
+  void serialize(auto& ar, unsigned) { ar & chain & epoch & sequence; }
+};
+
+/// From a backup to the primary: it cannot reproduce update `sequence`, and has stopped there.
+struct divergence {
+  detail::chain_id chain;
+  detail::epoch epoch{};
+  detail::sequence sequence{};
+  member_id backup{};
+  detail::type_id processor{};
+  std::string cause;
+
+  void serialize(auto& ar, unsigned) { ar & chain & epoch & sequence & backup & processor & cause; }
+};
+
+/// From the primary to a stopped backup: some of the values that it lacks, as of one update.
+struct repair {
+  detail::chain_id chain;
+  detail::epoch epoch{};
+  detail::sequence as_of{};
+  detail::map_id map{};
+  detail::type_id store{};
+  bytes_view values;
+  bool last = false;
+
+  void serialize(auto& ar, unsigned) { ar & chain & epoch & as_of & map & store & values & last; }
+};
+
+} // namespace partita::wire

@@ -1,0 +1,150 @@
+#pragma once
+
+// Entry processors and predicates with their own types erased, so that the code that runs them is
+// compiled once for each kind of map.
+
+#include "partita/processors/registry/registry.hpp"
+#include "partita/processors/traits.hpp"
+
+namespace partita::detail {
+
+/// Holds a result as a live object.
+template <class R>
+using result_holder = std::optional<std::conditional_t<std::is_void_v<R>, std::monostate, R>>;
+
+/// Where a result goes: into `live`, which is a `result_holder`, or else onto `bytes`.
+struct result_slot {
+  void* live = nullptr;
+  buffer* bytes = nullptr;
+};
+
+/// What all maps' routines have in common.
+class any_routine {
+public:
+  virtual ~any_routine() = default;
+  virtual void save(oarchive& out) const = 0;
+};
+
+class processor_type : public factory<any_routine> {
+public:
+  processor_type(std::vector<type_tag> parts, loader load, type_tag map, replication_style how,
+                 bool returns)
+      : factory("processor", std::move(parts), load),
+        entry_type(map),
+        style(how),
+        has_result(returns) {}
+
+  const type_tag entry_type;
+  const replication_style style;
+  const bool has_result;
+  /// Its record of running quickly in this process. The actors keep it.
+  mutable std::atomic<std::int32_t> credit{0};
+};
+
+template <class K, class V>
+class routine : public any_routine {
+public:
+  virtual void run(entry<K, V>& e, result_slot result) const = 0;
+  virtual void run_on_backup(entry<K, V>& e) const = 0;
+};
+
+/// Runs `action`, which serializes the `what`, and names that if it throws.
+decltype(auto) serializing(std::string_view what, const auto& action) {
+  try {
+    return action();
+  } catch (...) {
+    throw current_error(errc::serialization_failed).within("serializing the " + std::string{what});
+  }
+}
+
+/// The bytes that the `what` would take. Throws if it cannot be serialized within `limit`.
+template <class T>
+std::size_t checked_size(std::string_view what, const T& x, std::size_t limit) {
+  const auto size = serializing(what, [&] { return serialized_size(x); });
+  check_size(what, size, limit);
+  return size;
+}
+
+template <class K, class V, class P>
+class routine_for : public routine<K, V> {
+public:
+  using result = result_of<P, K, V>;
+
+  explicit routine_for(P processor) : processor_(std::move(processor)) {}
+
+  static const processor_type& type() { return registered<routine_for>::get(); }
+
+  static std::unique_ptr<processor_type> describe() {
+    return std::make_unique<processor_type>(
+        parts_of<P, K, V>(), load_adapter<any_routine, routine_for, P>, type_tag::of<entry<K, V>>(),
+        style_of<P>, !std::is_void_v<result>);
+  }
+
+  const P& function() const noexcept { return processor_; }
+
+  void save(oarchive& out) const override { out << processor_; }
+
+  void run(entry<K, V>& e, result_slot slot) const override {
+    if constexpr (callable_on_entry<P, K, V>) {
+      entry_for<P, K, V>& view = e;
+      if constexpr (std::is_void_v<result>)
+        call_shared(processor_, view);
+      else
+        deliver(call_shared(processor_, view), slot);
+    }
+  }
+
+  void run_on_backup(entry<K, V>& e) const override {
+    if constexpr (callable_on_entry<P, K, V>)
+      run_as_backup(processor_, e);
+  }
+
+private:
+  template <class R>
+  static void deliver(R&& value, result_slot slot) {
+    checked_size("result", value, limits::value_bytes);
+    if (slot.live != nullptr)
+      static_cast<result_holder<result>*>(slot.live)->emplace(std::forward<R>(value));
+    else
+      serializing("result", [&] { oarchive{*slot.bytes} << value; });
+  }
+
+  P processor_;
+};
+
+template <class K, class V>
+class filter {
+public:
+  virtual ~filter() = default;
+  virtual bool passes(const K& key, const V& value) const = 0;
+};
+
+template <class K, class V, class F>
+class filter_for final : public filter<K, V> {
+public:
+  static constexpr bool is_predicate =
+      std::is_class_v<F> && std::is_invocable_r_v<bool, F&, const K&, const V&>;
+  static_assert(is_predicate, "partita: a predicate is a function object or a lambda with the "
+                              "signature `bool(const K&, const V&)`");
+
+  explicit filter_for(F predicate) : predicate_(std::move(predicate)) {}
+
+  static const registration& type() { return registered<filter_for>::get(); }
+
+  static std::unique_ptr<registration> describe() {
+    return std::make_unique<factory<filter<K, V>>>("predicate", parts_of<F, K, V>(),
+                                                   load_adapter<filter<K, V>, filter_for, F>);
+  }
+
+  bool passes(const K& key, const V& value) const override {
+    if constexpr (is_predicate)
+      return call_shared(predicate_, key, value);
+    else
+      return false;
+  }
+
+private:
+  F predicate_;
+};
+
+} // namespace partita::detail
