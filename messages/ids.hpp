@@ -44,11 +44,12 @@ constexpr std::uint64_t steps_between(Counter first, Counter last) {
 
 /// The copies of one partition that all maps with one number of backups share.
 struct chain_id {
+  static constexpr bool travels_as_bytes = true;
+
   partition_id partition = 0;
   std::uint32_t backups = 0;
 
   bool operator==(const chain_id&) const = default;
-  void serialize(auto& ar, unsigned) { ar & partition & backups; }
 };
 
 /// Where a key lies in its partition. Every copy keeps its entries in this order.

@@ -22,11 +22,28 @@ public:
   void enter(std::size_t bytes) noexcept { load_.add(bytes); }
   void leave(std::size_t bytes) noexcept;
 
+  void enter_continuation() noexcept {
+    ++continuations_;
+    enter(0);
+  }
+  void leave_continuation() noexcept {
+    leave(0);
+    --continuations_;
+  }
+
+  /// Calls and continuations.
   std::size_t calls() const noexcept { return load_.calls(); }
+
+  /// Calls alone, or a few less while the numbers change.
+  std::size_t unanswered() const noexcept {
+    const auto all = calls();
+    return all - std::min(all, continuations_.load());
+  }
 
 private:
   const std::size_t most_calls_;
   alignas(64) load load_;
+  std::atomic<std::size_t> continuations_{0};
   std::atomic<bool> has_waiters_{false};
   std::mutex mutex_;
   std::condition_variable drained_;

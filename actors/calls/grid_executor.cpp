@@ -24,16 +24,22 @@ public:
 };
 
 std::shared_ptr<grid_executor> grid_executor::spawn(caf::actor_system& system, census& living,
-                                                    std::shared_ptr<admission> in_flight) {
+                                                    std::shared_ptr<admission> in_flight, std::shared_ptr<transport> links) {
   auto made = std::make_shared<grid_executor>();
   made->in_flight_ = std::move(in_flight);
+  made->links_ = std::move(links);
   made->actor_ = spawn_quietly<actor>(system, living, made);
   return made;
 }
 
 void grid_executor::post(std::unique_ptr<continuation> work) {
-  in_flight_->enter(0);
+  in_flight_->enter_continuation();
   continuation_queue::post(std::move(work));
+}
+
+void grid_executor::hurry() noexcept {
+  if (links_)
+    links_->flush();
 }
 
 void grid_executor::stop() {
@@ -52,7 +58,7 @@ void grid_executor::wake() {
 }
 
 void grid_executor::run(std::unique_ptr<continuation> work) {
-  in_flight_->leave(0);
+  in_flight_->leave_continuation();
   const on_duty resuming{duty::continuation};
   work->run();
 }

@@ -12,9 +12,10 @@ class grid_executor final : public continuation_queue {
 public:
   /// What is queued counts as in flight, so that callers wait for slow continuations.
   static std::shared_ptr<grid_executor> spawn(caf::actor_system& system, census& living,
-                                              std::shared_ptr<admission> in_flight);
+                                              std::shared_ptr<admission> in_flight, std::shared_ptr<transport> links);
 
   void post(std::unique_ptr<continuation> work) override;
+  void hurry() noexcept override;
 
   /// The actor quits once it has run what is queued.
   void stop();
@@ -28,6 +29,7 @@ private:
   void run(std::unique_ptr<continuation> work);
 
   std::shared_ptr<admission> in_flight_;
+  std::shared_ptr<transport> links_;
   caf::actor actor_;
   batch running_;
 };

@@ -39,6 +39,7 @@ void map_core::submit(call_ptr what, key_hash key, wire::shape shape,
                       const processor_type& processor, completion& end, manner how) const {
   const auto partition = key.partition(partitions());
   address(*what, partition, shape, &processor);
+  what->work.place = key.place();
   if (how == manner::asynchronous)
     end.home = router_->executor_for(partition);
   router_->submit(std::move(what), timeout_, how);

@@ -1,6 +1,7 @@
 #include "partita/actors/calls/partition_actor.hpp"
 
 #include "partita/actors/futures/this_thread.hpp"
+#include "partita/cluster/store/prefetch.hpp"
 
 #include <spdlog/logger.h>
 
@@ -33,9 +34,7 @@ effort effort_of(const wire::message& message, const catalog& types) {
   } else {
     return {.is_small = std::holds_alternative<wire::confirmation>(message)};
   }
-  const auto* processor =
-      work->processor == type_id{} ? nullptr : find_processor(types, work->processor);
-  return effort_of(*work, processor, work->body.bytes.size());
+  return effort_of(*work, find_processor(types, work->processor), work->body.bytes.size());
 }
 
 void relax() noexcept {
@@ -92,6 +91,23 @@ void partition_actor::deliver(const wire::message& message, std::string_view pay
     return host_.send(request->ticket.caller, wire::turned_away(*request));
   queued_.add(payload.size());
   send_mail(this, remote_message{std::string{payload}});
+}
+
+void partition_actor::prefetch(chain_id chain, const wire::work& work, lookup_step step) {
+  if (step == lookup_step::partition) {
+    prefetch_bytes(&mailbox(), sizeof(mailbox()));
+    return prefetch_bytes(&state(), sizeof(partition));
+  }
+  if (work.shape != wire::shape::key || !try_take_turn(*this))
+    return;
+  const turn taken{this};
+  if (const auto* copy = state().replica_for(chain.backups)) {
+    copy->stores.prefetch(work, step);
+    if (step == lookup_step::row)
+      copy->records.prefetch();
+    else
+      prefetch_bytes(copy, sizeof(replica) + sizeof(primary));
+  }
 }
 
 caf::behavior partition_actor::make_behavior() {

@@ -53,6 +53,9 @@ public:
   /// Handles a message from another member, at once or through the mailbox.
   void deliver(const wire::message& message, std::string_view payload);
 
+  /// Readies the cache for a call to one key that is about to be delivered.
+  void prefetch(chain_id chain, const wire::work& work, lookup_step step);
+
   caf::behavior make_behavior() override;
 
 private:

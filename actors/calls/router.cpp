@@ -75,9 +75,14 @@ void router::submit(call_ptr what, std::chrono::nanoseconds timeout, manner how)
   } catch (...) {
     return conclude(*what, current_error(errc::serialization_failed));
   }
-  // A caller that is about to wait writes its call itself. Any other lets calls gather.
-  const corked writing{how == manner::blocking ? context_.links : nullptr};
+  const corked gathering{context_.links};
   dispatch(std::move(what), deadline);
+  if (way.is_local())
+    return;
+  if (how == manner::blocking)
+    context_.links->flush();
+  else
+    context_.links->gather(context_.in_flight.unanswered());
 }
 
 void router::submit_all(std::span<const call_ptr> parts, const registration* predicate,
@@ -98,11 +103,12 @@ void router::submit_all(std::span<const call_ptr> parts, const registration* pre
       throw describe(*part, failure);
     }
   }
-  const corked writing{context_.links};
+  const corked gathering{context_.links};
   for (const auto& part : parts) {
     part->holds_turn = how == manner::asynchronous && part->processor != nullptr;
     dispatch(part, deadline);
   }
+  flush();
 }
 
 void router::dispatch(call_ptr what, instant deadline) {
@@ -147,11 +153,12 @@ void router::on_lost(member_id who) {
 
 void router::on_tick() {
   const auto now = context_.time.now();
-  const corked writing{context_.links};
+  const corked gathering{context_.links};
   bool is_busy = maps_.tick(now);
   for (auto* routes : all_routes())
     for (auto& way : *routes)
       is_busy |= way.tick(now);
+  flush();
   if (is_busy)
     context_.time.request_tick();
 }
@@ -203,6 +210,11 @@ void router::close_if_broken(route& way, std::span<const member_id> lost) const 
   else
     way.close({errc::member_lost, who + " is lost, and the partition needs all its copies; restart "
                                         "the cluster"});
+}
+
+void router::flush() const noexcept {
+  if (context_.links != nullptr)
+    context_.links->flush();
 }
 
 void router::check_known(member_id who, const registration& type) const {

@@ -50,6 +50,7 @@ private:
   std::vector<route_set*> all_routes();
   void close_if_broken(route& way, std::span<const member_id> lost) const;
   void check_known(member_id who, const registration& type) const;
+  void flush() const noexcept;
   void dispatch(call_ptr what, instant deadline);
 
   const route_context context_;

@@ -12,8 +12,8 @@ namespace {
 
 // `std::atomic::wait` spins and yields before it sleeps, which takes the core from the very thread
 // that the answer has to come from.
-void futex(std::atomic<std::uint32_t>& word, int operation, std::uint32_t value) noexcept {
-  syscall(SYS_futex, &word, operation, value, nullptr, nullptr, 0);
+void futex(std::atomic<std::uint32_t>* word, int operation, std::uint32_t value) noexcept {
+  syscall(SYS_futex, word, operation, value, nullptr, nullptr, 0);
 }
 
 } // namespace
@@ -28,10 +28,12 @@ bool completion::check() noexcept {
 void completion::wait() {
   if (!may_block() && (state_.load(std::memory_order_acquire) & seen) == 0)
     refuse_blocking("waiting for a future", outcome::unknown);
+  if (!is_done() && home)
+    home->hurry();
   while (!check()) {
     const auto state = state_.fetch_or(has_sleeper, std::memory_order_relaxed) | has_sleeper;
     if ((state & done) == 0)
-      futex(state_, FUTEX_WAIT_PRIVATE, state);
+      futex(&state_, FUTEX_WAIT_PRIVATE, state);
   }
 }
 
@@ -39,8 +41,12 @@ void completion::complete(std::optional<error> failure) noexcept {
   if (failure)
     failure_ = std::move(failure);
   const auto before = state_.fetch_or(done, std::memory_order_acq_rel);
-  if ((before & has_sleeper) != 0)
-    futex(state_, FUTEX_WAKE_PRIVATE, INT_MAX);
+  if ((before & has_sleeper) != 0) {
+    if (auto* batch = wake_later::current; batch != nullptr && batch->count_ < batch->words_.size())
+      batch->words_[batch->count_++] = &state_;
+    else
+      futex(&state_, FUTEX_WAKE_PRIVATE, INT_MAX);
+  }
   if ((before & has_continuations) == 0)
     return;
   std::unique_ptr<continuation> oldest;
@@ -76,6 +82,13 @@ void completion::release(std::unique_ptr<continuation> work) noexcept {
     where->post(std::move(work));
   else
     work->run();
+}
+
+wake_later::~wake_later() {
+  current = outer_;
+  // A word may have been freed. The kernel takes only its address, and sleepers check why they woke.
+  for (auto* word : std::span{words_}.first(count_))
+    futex(word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 void refuse_blocking(std::string_view what, outcome so_far) {

@@ -28,6 +28,9 @@ class executor {
 public:
   virtual ~executor() = default;
   virtual void post(std::unique_ptr<continuation> work) = 0;
+
+  /// A thread is about to sleep for a call of this executor's node, which must not wait for others.
+  virtual void hurry() noexcept {}
 };
 
 /// The end of a call, which threads can wait for and continuations can follow.
@@ -87,6 +90,25 @@ private:
   std::optional<error> failure_;
   std::mutex mutex_;
   std::unique_ptr<continuation> latest_;
+};
+
+/// While one lasts, the threads that wait for what its thread completes sleep on. They are woken
+/// together at the end, to find many results and not one.
+class wake_later {
+public:
+  wake_later() noexcept : outer_(std::exchange(current, this)) {}
+  wake_later(const wake_later&) = delete;
+  wake_later& operator=(const wake_later&) = delete;
+  ~wake_later();
+
+private:
+  friend class completion;
+
+  static inline thread_local constinit wake_later* current = nullptr;
+
+  wake_later* outer_;
+  std::array<std::atomic<std::uint32_t>*, 16> words_{};
+  std::size_t count_ = 0;
 };
 
 /// A completion with a value.

@@ -1,5 +1,7 @@
 #include "partita/actors/net/link.hpp"
 
+#include "partita/actors/futures/completion.hpp"
+
 #include <boost/asio/post.hpp>
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -44,9 +46,10 @@ void link::on_read(const boost::system::error_code& failure, std::size_t count) 
   }
   has_spoken_ = true;
   try {
-    reader_.feed(input_.view().substr(0, count), [this](std::string_view payload) {
+    const wake_later waiters;
+    reader_.feed(input_.view().substr(0, count), [this](std::span<const std::string_view> payloads) {
       if (is_open_.load(std::memory_order_relaxed))
-        owner_.on_frame(*this, payload);
+        owner_.on_frames(*this, payloads);
     });
   } catch (...) {
     const std::string fault = current_error(errc::serialization_failed).what();
@@ -56,7 +59,6 @@ void link::on_read(const boost::system::error_code& failure, std::size_t count) 
     }
     close(fault);
   }
-  owner_.on_drained();
   if (is_open_)
     read();
 }
@@ -83,7 +85,10 @@ void link::flush() noexcept {
     return;
   {
     const std::scoped_lock lock{mutex_};
-    if (queued_.empty() || std::exchange(is_writing_, true))
+    if (queued_.empty())
+      return;
+    is_flush_wanted_ = is_writing_;
+    if (std::exchange(is_writing_, true))
       return;
     writing_.swap(queued_);
   }
@@ -106,7 +111,7 @@ void link::write() noexcept {
     const std::scoped_lock lock{mutex_};
     backlog_.store(queued_.size(), std::memory_order_release);
     written_ = 0;
-    is_writing_ = !queued_.empty();
+    is_writing_ = std::exchange(is_flush_wanted_, false) && !queued_.empty();
     if (!is_writing_)
       return;
     writing_.swap(queued_);

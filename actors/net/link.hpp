@@ -18,9 +18,7 @@ public:
   class owner {
   public:
     /// What it throws closes the link.
-    virtual void on_frame(link& from, std::string_view payload) = 0;
-    /// All that one read brought has been handled.
-    virtual void on_drained() = 0;
+    virtual void on_frames(link& from, std::span<const std::string_view> payloads) = 0;
     /// `fault` is empty if the other side closed in good order.
     virtual void on_closed(link& which, const std::string& fault) = 0;
 
@@ -76,6 +74,8 @@ private:
   bool has_greeted_ = false;
   /// Whoever set it owns `writing_` and `written_`.
   bool is_writing_ = false;
+  /// Somebody flushed during the write.
+  bool is_flush_wanted_ = false;
   buffer writing_;
   std::size_t written_ = 0;
   /// Queued or being written.

@@ -2,10 +2,10 @@
 
 #include "partita/actors/futures/this_thread.hpp"
 #include "partita/actors/net/doorway.hpp"
+#include "partita/actors/net/event_pump.hpp"
 #include "partita/actors/net/link.hpp"
 #include "partita/cluster/formation.hpp"
 
-#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 #include <spdlog/logger.h>
 
@@ -29,7 +29,6 @@ public:
         formation_(settings.cluster_name, settings.partitions, seed_names(), addresses_.own_index,
                    self),
         peers_(formation_.size()) {
-    peers_[addresses_.own_index].types.emplace();
     accept_all(io_, acceptor_, [this](auto socket) { welcome(std::move(socket), std::nullopt); });
     for (std::size_t index = 0; index < addresses_.own_index; ++index)
       call(index, false);
@@ -51,6 +50,7 @@ public:
         if (each.line)
           each.line->send(wire::ready{types});
       flush();
+      note_ready(peers_[addresses_.own_index], types);
     });
     wait_until([&] {
       return std::ranges::all_of(peers_, [](const peer& p) { return p.types.has_value(); });
@@ -63,11 +63,18 @@ public:
     if (receiver == nullptr)
       return;
     receiver->line->send(what);
-    if (!corked::holds(this) && !is_flush_due_.load() && !is_flush_due_.exchange(true))
-      asio::post(io_, [this] {
-        is_flush_due_ = false;
-        flush();
-      });
+    if (!corked::holds(this))
+      flush_soon();
+  }
+
+  void gather(std::size_t unanswered) override {
+    constexpr std::size_t few = 8;
+    constexpr std::size_t many = 64;
+    const auto gathered = ++gathered_;
+    if (gathered >= many)
+      flush();
+    else if (unanswered < gathered + few)
+      flush_soon();
   }
 
   bool has_room_for(member_id who) const noexcept override {
@@ -81,6 +88,8 @@ public:
   }
 
   void flush() noexcept override {
+    if (gathered_.load() != 0)
+      gathered_ = 0;
     for (const auto& each : peers_)
       if (each.line)
         each.line->flush();
@@ -131,13 +140,18 @@ private:
     return found != peers_.end() && found->line ? &*found : nullptr;
   }
 
+  void flush_soon() {
+    if (!is_flush_due_.load() && !is_flush_due_.exchange(true))
+      asio::post(io_, [this] { is_flush_due_ = false; }); // the thread flushes after it
+  }
+
   void run() {
     current_duty = duty::shared;
     const corked flushed_by_hand{this};
-    const auto busy = asio::make_work_guard(io_);
-    while (!io_.stopped()) {
+    for (event_pump events{io_}; !io_.stopped();) {
       try {
-        io_.run();
+        events.drain();
+        flush();
       } catch (...) {
         log_->error("the links' thread goes on after an error: {}",
                     current_error(errc::closed).what());
@@ -192,18 +206,30 @@ private:
     return std::ranges::find(peers_, &line, [](const peer& p) { return p.line.get(); });
   }
 
-  void on_frame(link& from, std::string_view payload) override {
-    const auto message = wire::read_message(payload);
+  void on_frames(link& from, std::span<const std::string_view> payloads) override {
     const auto sender = peer_on(from);
     if (sender == peers_.end())
-      return on_greeting(from, message);
-    if (sender->types && listener_ != nullptr)
-      return listener_->on_message(sender->id, message, payload);
-    const auto* ready = std::get_if<wire::ready>(&message);
-    if (ready == nullptr || sender->types)
+      return on_greeting(from, wire::read_message(payloads.front()));
+    if (!sender->types) {
+      on_ready(*sender, wire::read_message(payloads.front()));
+      payloads = payloads.subspan(1);
+    }
+    if (listener_ != nullptr)
+      listener_->on_frames(sender->id, payloads);
+    else if (!payloads.empty())
       throw error{errc::join_failed, "it spoke before the cluster had formed"};
+  }
+
+  void on_ready(peer& sender, const wire::message& message) {
+    const auto* ready = std::get_if<wire::ready>(&message);
+    if (ready == nullptr)
+      throw error{errc::join_failed, "it spoke before it was ready"};
+    note_ready(sender, ready->types);
+  }
+
+  void note_ready(peer& who, const std::vector<type_id>& types) {
     const std::scoped_lock lock{mutex_};
-    sender->types = ready->types;
+    who.types = types;
     changed_.notify_all();
   }
 
@@ -230,8 +256,6 @@ private:
     strangers_.erase(who);
   }
 
-  void on_drained() override { flush(); }
-
   void on_closed(link& which, const std::string& fault) override {
     if (const auto who = stranger_on(which); who != strangers_.end()) {
       const auto dialled = who->dialled;
@@ -240,7 +264,6 @@ private:
     } else if (const auto member = peer_on(which); member != peers_.end()) {
       on_peer_closed(static_cast<std::size_t>(member - peers_.begin()), fault);
     }
-    flush();
   }
 
   void on_stranger_closed(const link& line, std::optional<std::size_t> dialled,
@@ -268,7 +291,7 @@ private:
       if (index < addresses_.own_index)
         call(index, true);
     } else if (!gone.types || listener_ == nullptr) {
-      fatal_ = name + " left while it was forming";
+      fatal_ = fmt::format("{} left while it was forming{}{}", name, fault.empty() ? "" : ": ", fault);
       changed_.notify_all();
     } else {
       lock.unlock();
@@ -283,6 +306,8 @@ private:
   const address_plan addresses_;
   asio::ip::tcp::acceptor acceptor_;
   std::atomic<bool> is_flush_due_{false};
+  /// Calls since the last flush.
+  std::atomic<std::size_t> gathered_{0};
 
   // The reading thread's own.
   std::list<stranger> strangers_;

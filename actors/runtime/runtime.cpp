@@ -2,6 +2,7 @@
 
 #include "partita/actors/jobs/job_actors.hpp"
 
+#include <boost/container/static_vector.hpp>
 #include <spdlog/logger.h>
 
 #include <algorithm>
@@ -31,7 +32,7 @@ runtime::runtime(caf::actor_system& system, setup parts)
         spawn_quietly<partition_actor>(system, actors_, host, id, *settings_.logger));
   const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
   while (executors_.size() < cores)
-    executors_.push_back(grid_executor::spawn(system, executor_actors_, in_flight_));
+    executors_.push_back(grid_executor::spawn(system, executor_actors_, in_flight_, links_));
   const job_site site{{table_, own_member(), *this}, types_, host};
   coordinator_ = spawn_coordinator(system, actors_, site, cores, random());
   member_ = spawn_member(system, actors_, site);
@@ -76,17 +77,42 @@ job runtime::submit(const dag& graph) {
 
 void runtime::send(member_id to, const wire::message& what) {
   if (to == self_)
-    on_message(self_, what, {});
+    deliver(self_, what, {});
   else
     links_->send(to, what);
 }
 
-void runtime::on_message(member_id from, const wire::message& message, std::string_view payload) {
+void runtime::on_frames(member_id from, std::span<const std::string_view> payloads) {
+  boost::container::static_vector<wire::message, wire::frame_reader::most_at_once> messages;
+  for (const auto payload : payloads)
+    wire::read_message(payload, messages.emplace_back());
+  // A look-up mostly waits for memory, and several can wait side by side.
+  if (messages.size() > 2)
+    for (const auto step : {lookup_step::partition, lookup_step::index, lookup_step::row})
+      for (const auto& message : messages)
+        prefetch(message, step);
+  for (std::size_t i = 0; i < messages.size(); ++i)
+    deliver(from, messages[i], payloads[i]);
+}
+
+void runtime::prefetch(const wire::message& message, lookup_step step) {
+  if (const auto* request = std::get_if<wire::request>(&message))
+    partition_at(request->chain.partition).prefetch(request->chain, request->work, step);
+  else if (const auto* update = std::get_if<wire::update>(&message);
+           update != nullptr && update->action != wire::action::pass)
+    partition_at(update->chain.partition).prefetch(update->chain, update->work, step);
+}
+
+partition_actor& runtime::partition_at(partition_id id) const {
+  return actor_behind<partition_actor>(partitions_.at(id));
+}
+
+void runtime::deliver(member_id from, const wire::message& message, std::string_view payload) {
   using namespace wire;
   std::visit(
       [&]<class T>(const T& content) {
         if constexpr (one_of<T, request, update, confirmation, divergence, repair>)
-          actor_behind<partition_actor>(partitions_.at(content.chain.partition))
+          partition_at(content.chain.partition)
               .deliver(message, payload);
         else if constexpr (one_of<T, reply>)
           router_.on(content);

@@ -40,11 +40,16 @@ public:
                     const map_options& options) override;
   job submit(const dag& graph);
 
-  void on_message(member_id from, const wire::message& message, std::string_view payload) override;
+  void on_frames(member_id from, std::span<const std::string_view> payloads) override;
   void on_lost(member_id who) override;
   void on_tick() override { router_.on_tick(); }
 
 private:
+  /// `payload` is what `message` was read from, unless this member sent it.
+  void deliver(member_id from, const wire::message& message, std::string_view payload);
+  void prefetch(const wire::message& message, lookup_step step);
+  partition_actor& partition_at(partition_id id) const;
+
   void send(member_id to, const wire::message& what) override;
   member_id self() const noexcept override { return self_; }
   const catalog& types() const noexcept override { return types_; }
@@ -61,7 +66,7 @@ private:
   const partition_table table_;
   const member_id self_;
   const std::unique_ptr<timekeeper> time_;
-  const std::unique_ptr<transport> links_;
+  const std::shared_ptr<transport> links_;
   const std::shared_ptr<admission> in_flight_;
   std::atomic<bool> is_stopping_{false};
 

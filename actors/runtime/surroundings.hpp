@@ -11,9 +11,8 @@ namespace partita::detail {
 /// What the surroundings tell a member. Any thread may call.
 class listener {
 public:
-  /// `payload` is what `message` was read from. Throws if the message makes no sense.
-  virtual void on_message(member_id from, const wire::message& message,
-                          std::string_view payload) = 0;
+  /// Throws if one of them makes no sense.
+  virtual void on_frames(member_id from, std::span<const std::string_view> payloads) = 0;
   /// Once for a member, after its last message.
   virtual void on_lost(member_id who) = 0;
   virtual void on_tick() = 0;
@@ -36,31 +35,29 @@ public:
   /// Writes what has been sent, on this thread.
   virtual void flush() noexcept = 0;
 
+  /// Takes over from a caller that has sent a call while `corked`, and will not wait for it. The
+  /// call is written at once if few of the node's `unanswered` calls are under way. Otherwise it
+  /// goes with others: when an answer comes, when there are many, or at the next `flush`.
+  virtual void gather(std::size_t unanswered) = 0;
+
   /// Closes every link. The listener hears nothing after that.
   virtual void stop() = 0;
 };
 
-/// While one lasts, what its thread sends wakes nobody. It is written in one go at the end.
+/// While one lasts, what its thread sends wakes nobody, and stays until somebody flushes.
 class corked {
 public:
-  explicit corked(transport* links) noexcept
-      : links_(links), outer_(std::exchange(current, links)) {}
+  explicit corked(const transport* links) noexcept : outer_(std::exchange(current, links)) {}
   corked(const corked&) = delete;
   corked& operator=(const corked&) = delete;
-
-  ~corked() {
-    current = outer_;
-    if (links_ != nullptr && links_ != outer_)
-      links_->flush();
-  }
+  ~corked() { current = outer_; }
 
   static bool holds(const transport* links) noexcept { return current == links; }
 
 private:
-  static inline thread_local constinit transport* current = nullptr;
+  static inline thread_local constinit const transport* current = nullptr;
 
-  transport* links_;
-  transport* outer_;
+  const transport* outer_;
 };
 
 /// Clocks and chance. Any thread may call.

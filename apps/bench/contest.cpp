@@ -17,11 +17,17 @@ using namespace std::chrono_literals;
 /// One system's processes.
 class contestant {
 public:
-  contestant(std::string name, const std::vector<std::string>& program, std::size_t members)
-      : name_(std::move(name)) {
-    const auto ports = free_ports(members);
-    for (std::size_t index = 0; index < members; ++index) {
-      auto command = program;
+  contestant(std::string name, std::vector<std::string> program, std::size_t members)
+      : name_(std::move(name)), program_(std::move(program)), size_(members) {}
+  contestant(const contestant&) = delete;
+  contestant& operator=(const contestant&) = delete;
+  ~contestant() { std::ranges::for_each(members_, &child::close_input); }
+
+  void restart() {
+    members_.clear();
+    const auto ports = free_ports(size_);
+    for (std::size_t index = 0; index < size_; ++index) {
+      auto command = program_;
       command.push_back(std::to_string(index));
       command.insert(command.end(), ports.begin(), ports.end());
       members_.emplace_back(command);
@@ -30,9 +36,6 @@ public:
       if (const auto line = member.read_line(); line != "ready")
         throw std::runtime_error{fmt::format("{} did not start: {}", name_, line)};
   }
-  contestant(const contestant&) = delete;
-  contestant& operator=(const contestant&) = delete;
-  ~contestant() { std::ranges::for_each(members_, &child::close_input); }
 
   json ask(const std::string& command) const {
     members_.front().write_line(command);
@@ -76,25 +79,32 @@ private:
   }
 
   std::string name_;
+  std::vector<std::string> program_;
+  std::size_t size_;
   std::vector<child> members_;
   std::vector<json> rounds_;
 };
 
+std::size_t entries_for(const workload& work, const rules& how) {
+  if (work.entries == 1)
+    return 1;
+  return static_cast<std::size_t>(std::ceil(static_cast<double>(work.entries) * how.scale));
+}
+
 } // namespace
 
 std::vector<score> run_contest(const workload& work, const rules& how) {
-  const auto entries =
-      std::max<std::size_t>(1, static_cast<std::size_t>(static_cast<double>(work.entries) *
-                                                        (work.entries == 1 ? 1 : how.scale)));
-  const bool loads_itself = work.command == "memory";
+  const auto entries = entries_for(work, how);
+  const bool weighs = work.command == "memory";
   const auto command = fmt::format(
-      "{} {}", work.command, loads_itself ? entries : static_cast<std::size_t>(how.round.count()));
+      "{} {}", work.command, weighs ? entries : static_cast<std::size_t>(how.round.count()));
 
   std::list<contestant> field;
-  const auto enter = [&](const char* name, const std::vector<std::string>& program,
+  const auto enter = [&](const char* name, std::vector<std::string> program,
                          std::chrono::seconds warm_up) {
-    const auto& entered = field.emplace_back(name, program, work.members);
-    if (!loads_itself) {
+    auto& entered = field.emplace_back(name, std::move(program), work.members);
+    if (!weighs) {
+      entered.restart();
       entered.ask(fmt::format("load {}", entries));
       entered.warm_up(command, warm_up);
     }
@@ -107,9 +117,13 @@ std::vector<score> run_contest(const workload& work, const rules& how) {
              fmt::format("{0}/peers.jar:{0}/lib/*", *how.peers), "partita.bench.Peer", peer},
             work.members == 1 ? 10s : 35s);
 
-  for (std::size_t round = 0; round < how.rounds; ++round)
-    for (auto& each : field)
+  for (std::size_t round = 0; round < how.rounds; ++round) {
+    for (auto& each : field) {
+      if (weighs) // what an earlier round has freed would be used again
+        each.restart();
       each.take_round(command);
+    }
+  }
   std::vector<score> scores;
   for (const auto& each : field) {
     each.ask("check");

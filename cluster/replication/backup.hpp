@@ -2,6 +2,8 @@
 
 #include "partita/cluster/replication/replica.hpp"
 
+#include <deque>
+
 namespace partita::detail {
 
 /// A copy behind the primary. It runs each update and passes it on.

@@ -40,13 +40,13 @@ replica* partition::replica_for(std::uint32_t backups) {
   return held != nullptr ? &held->copy : nullptr;
 }
 
-partition::seat* partition::seat_for(std::uint32_t backups) {
-  if (const auto found = seats_.find(backups); found != seats_.end())
-    return &found->second;
+partition::seat* partition::take_seat(std::uint32_t backups) {
   const chain_id id{id_, backups};
   if (std::ranges::count(host_.table().chain(id).members, host_.self()) == 0)
     return nullptr;
-  return &seats_.try_emplace(backups, host_, id).first->second;
+  latest_ = &seats_.try_emplace(backups, host_, id).first->second;
+  latest_backups_ = backups;
+  return latest_;
 }
 
 } // namespace partita::detail

@@ -27,13 +27,18 @@ private:
     std::variant<backup, primary> role;
   };
 
-  seat* seat_for(std::uint32_t backups);
+  seat* seat_for(std::uint32_t backups) {
+    return latest_ != nullptr && latest_backups_ == backups ? latest_ : take_seat(backups);
+  }
+  seat* take_seat(std::uint32_t backups);
 
   template <class Role, class Message, class... Extra>
   void give(const Message& message, Extra... extra);
 
   replica_host& host_;
   partition_id id_;
+  std::uint32_t latest_backups_ = 0;
+  seat* latest_ = nullptr;
   std::map<std::uint32_t, seat> seats_;
 };
 

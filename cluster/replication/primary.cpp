@@ -2,7 +2,7 @@
 
 namespace partita::detail {
 
-/// Reads the clock and rolls the dice when first asked, which a sole copy seldom is.
+/// Reads the clock and rolls the dice when first asked, which it seldom is.
 class primary::fresh_stamp final : public stamp {
 public:
   explicit fresh_stamp(primary& owner) : owner_(owner) {}
@@ -124,10 +124,10 @@ void primary::run(const wire::request& request, live_operation* live) {
     update.digest = run.digest;
   }
   if (update.action != wire::action::pass) {
-    update.time = stamp.time();
+    update.time = copy_.time;
     update.seed = stamp.seed();
   }
-  send(update, run.changed);
+  send(update, {run.changed.data(), run.changed.size()});
 }
 
 void primary::send(wire::update& update, std::span<const position> changed) {

@@ -1,36 +1,53 @@
 #include "partita/cluster/replication/retry_records.hpp"
 
+#include <algorithm>
+
 namespace partita::detail {
 
 retry_records::standing retry_records::admit(const wire::ticket& ticket) {
-  auto& [floor, records] = callers_[ticket.caller];
-  for (; floor < ticket.floor && !records.empty(); floor = successor(floor))
-    records.pop_front();
-  floor = std::max(floor, ticket.floor);
-  if (ticket.number < floor)
+  auto& from = find(ticket.caller);
+  if (ticket.floor > from.floor)
+    from.raise_floor(ticket.floor);
+  if (ticket.number < from.floor)
     return standing::stale;
-  const auto offset = steps_between(floor, ticket.number);
-  if (offset == records.size())
+  const auto offset = steps_between(from.floor, ticket.number);
+  if (offset == from.kept())
     return standing::next;
-  return offset < records.size() ? standing::repeated : standing::early;
+  return offset < from.kept() ? standing::repeated : standing::early;
 }
 
 void retry_records::keep(const wire::ticket& ticket, const wire::answer& answer) {
-  callers_[ticket.caller].records.push_back(
-      {answer.verdict, answer.next, std::string{answer.bytes.bytes}});
+  find(ticket.caller).records.push_back({answer.verdict, answer.next, std::string{answer.bytes.bytes}});
 }
 
-wire::answer retry_records::recall(const wire::ticket& ticket) const {
-  const auto& [floor, records] = callers_.at(ticket.caller);
-  const auto& kept = records.at(steps_between(floor, ticket.number));
+wire::answer retry_records::recall(const wire::ticket& ticket) {
+  const auto& from = find(ticket.caller);
+  const auto& kept = from.records.at(from.dropped + steps_between(from.floor, ticket.number));
   return {kept.verdict, kept.next, {kept.bytes}};
 }
 
 std::size_t retry_records::size() const noexcept {
   std::size_t total = 0;
   for (const auto& known : callers_)
-    total += known.second.records.size();
+    total += known.kept();
   return total;
+}
+
+void retry_records::caller::raise_floor(call_number to) {
+  constexpr std::size_t spare_records = 64;
+  dropped += std::min<std::size_t>(kept(), steps_between(floor, to));
+  floor = to;
+  if (dropped < kept())
+    return;
+  records.erase(records.begin(), records.begin() + static_cast<std::ptrdiff_t>(dropped));
+  dropped = 0;
+  if (records.capacity() > 4 * records.size() + spare_records)
+    records.shrink_to_fit();
+}
+
+retry_records::caller& retry_records::find(member_id id) {
+  const auto found = std::ranges::find(callers_, id, &caller::id);
+  return found != callers_.end() ? *found : callers_.emplace_back(caller{id, {}, 0, {}});
 }
 
 } // namespace partita::detail

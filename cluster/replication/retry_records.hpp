@@ -2,8 +2,7 @@
 
 #include "partita/messages/wire/calls.hpp"
 
-#include <deque>
-#include <map>
+#include <vector>
 
 namespace partita::detail {
 
@@ -24,7 +23,12 @@ public:
   void keep(const wire::ticket& ticket, const wire::answer& answer);
 
   /// The answer of a call that is `repeated`. It is valid until the next `admit`.
-  wire::answer recall(const wire::ticket& ticket) const;
+  wire::answer recall(const wire::ticket& ticket);
+
+  [[gnu::always_inline]] void prefetch() const noexcept {
+    for (const auto& known : std::span{callers_}.first(std::min<std::size_t>(callers_.size(), 4)))
+      __builtin_prefetch(known.records.data());
+  }
 
   /// The number of answers kept.
   std::size_t size() const noexcept;
@@ -36,13 +40,20 @@ private:
     std::string bytes;
   };
 
-  /// The answers to the calls from `floor` on, with no gap.
+  /// The answers to the calls from `floor` on, with no gap, follow `dropped` spent ones.
   struct caller {
+    member_id id{};
     call_number floor{};
-    std::deque<record> records;
+    std::size_t dropped = 0;
+    std::vector<record> records;
+
+    std::size_t kept() const noexcept { return records.size() - dropped; }
+    void raise_floor(call_number to);
   };
 
-  std::map<member_id, caller> callers_;
+  caller& find(member_id id);
+
+  std::vector<caller> callers_;
 };
 
 } // namespace partita::detail

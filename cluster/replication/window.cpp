@@ -8,8 +8,8 @@ namespace partita::detail {
 namespace {
 
 // Callers hear from the tail, so a confirmation only frees memory and can be rare.
-constexpr std::size_t updates_per_confirmation = 64;
-constexpr std::size_t bytes_per_confirmation = 16 * limits::kib;
+constexpr std::size_t updates_per_confirmation = 512;
+constexpr std::size_t bytes_per_confirmation = 32 * limits::kib;
 
 } // namespace
 

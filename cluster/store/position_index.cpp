@@ -17,6 +17,23 @@ const position_index::bucket* position_index::seek_far(const bucket* from,
   return std::partition_point(from, end(), [&](const bucket& b) { return b.place < place; });
 }
 
+std::vector<position_index::bucket> position_index::in_order(position place,
+                                                             std::size_t count) const {
+  std::vector<bucket> found(std::min(count, size_) + 1);
+  const auto* at = seek(place);
+  std::size_t taken = 0;
+  // Without a branch on each bucket, which would be mispredicted every other time.
+  for (; at != end() && taken < count; ++at) {
+    found[taken] = *at;
+    taken += at->is_empty() ? 0U : 1U;
+  }
+  found.resize(taken);
+  for (; at != end() && found.back().place == found[taken - 1].place; ++at)
+    if (!at->is_empty())
+      found.push_back(*at);
+  return found;
+}
+
 void position_index::insert(position place, std::uint32_t row) {
   if (4 * (size_ + 1) > 3 * homes_)
     rebuild(std::max<std::size_t>(4, 2 * size_));

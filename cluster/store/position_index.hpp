@@ -29,7 +29,13 @@ public:
     return seek_far(at, place);
   }
 
-  const bucket* end() const noexcept { return buckets_.data() + buckets_.size(); }
+  [[gnu::always_inline]] void prefetch(position place) const noexcept {
+    __builtin_prefetch(buckets_.data() + home(place));
+  }
+
+  /// The rows from `place` on, in order. If there are more than `count`, the last one given has
+  /// another position than the first `count`.
+  std::vector<bucket> in_order(position place, std::size_t count) const;
 
   void insert(position place, std::uint32_t row);
   void erase(position place, std::uint32_t row);
@@ -39,6 +45,7 @@ private:
   static constexpr std::uint32_t no_row = std::numeric_limits<std::uint32_t>::max();
   static constexpr int short_run = 16;
 
+  const bucket* end() const noexcept { return buckets_.data() + buckets_.size(); }
   std::size_t home(position place) const noexcept { return (place * homes_) >> 32U; }
   const bucket* seek_far(const bucket* from, position place) const noexcept;
   std::size_t locate(position place, std::uint32_t row) const noexcept;

@@ -3,6 +3,8 @@
 #include "partita/messages/wire/calls.hpp"
 #include "partita/processors/routine.hpp"
 
+#include <boost/container/small_vector.hpp>
+
 namespace partita::detail {
 
 /// Which copy runs a call.
@@ -25,10 +27,13 @@ struct execution {
   std::optional<error> failure;
   std::uint64_t digest = 0;
   /// The positions that a primary changed.
-  std::vector<position> changed;
+  boost::container::small_vector<position, 2> changed;
   /// An `in_place` processor threw, so running it again is no way to reach the same value.
   bool is_torn = false;
 };
+
+/// The reads of a call that miss the cache. Each depends on the one before.
+enum class lookup_step : std::uint8_t { partition, index, row };
 
 /// One map's entries in one partition.
 class store {
@@ -39,6 +44,9 @@ public:
   /// cannot be read.
   virtual void execute(const wire::work& work, const processor_type& type, const catalog& types,
                        execution& run) = 0;
+
+  /// Starts to fetch what one step of a look-up at `place` will read.
+  virtual void prefetch(position place, lookup_step step) const noexcept = 0;
 
   virtual std::size_t size() const noexcept = 0;
 

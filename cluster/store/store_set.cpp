@@ -20,6 +20,8 @@ void store_set::execute(const wire::work& work, live_operation* live, execution&
 }
 
 store& store_set::open(map_id map, type_id type, const store_type* known) {
+  if (latest_ != nullptr && latest_map_ == map && latest_type_ == type)
+    return *latest_;
   auto found = stores_.find(map);
   if (found == stores_.end()) {
     iarchive nothing{{}};
@@ -28,7 +30,9 @@ store& store_set::open(map_id map, type_id type, const store_type* known) {
   }
   if (found->second.type != type)
     throw error{errc::map_conflict, "the member holds the map with other types"};
-  return *found->second.entries;
+  latest_map_ = map;
+  latest_type_ = type;
+  return *(latest_ = found->second.entries.get());
 }
 
 replication_style store_set::style_of(const wire::work& work) const {
@@ -37,7 +41,7 @@ replication_style store_set::style_of(const wire::work& work) const {
 }
 
 const processor_type* find_processor(const catalog& types, type_id id) {
-  const auto* found = types.find(id);
+  const auto* found = id == type_id{} ? nullptr : types.find(id);
   return found != nullptr && typeid(*found) == typeid(processor_type)
              ? static_cast<const processor_type*>(found)
              : nullptr;

@@ -12,6 +12,12 @@ public:
   /// Runs `work`, through `live` if that is given. Whatever goes wrong becomes `run.failure`.
   void execute(const wire::work& work, live_operation* live, execution& run) noexcept;
 
+  /// Only for the map that was used last.
+  void prefetch(const wire::work& work, lookup_step step) const noexcept {
+    if (latest_ != nullptr && latest_map_ == work.map)
+      latest_->prefetch(work.place, step);
+  }
+
   /// Throws `unknown_type` or `map_conflict`.
   store& open(map_id map, type_id type, const store_type* known = nullptr);
 
@@ -28,6 +34,9 @@ private:
   };
 
   const catalog& types_;
+  map_id latest_map_{};
+  type_id latest_type_{};
+  store* latest_ = nullptr;
   std::map<map_id, slot> stores_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "partita/cluster/store/position_index.hpp"
+#include "partita/cluster/store/prefetch.hpp"
 #include "partita/messages/archive/canonical.hpp"
 
 namespace partita::detail {
@@ -23,6 +24,15 @@ public:
 
   const position_index& index() const noexcept { return index_; }
 
+  [[gnu::always_inline]] void prefetch(std::size_t number) const noexcept {
+    prefetch_bytes(&(*this)[number], std::min<std::size_t>(sizeof(row), 256));
+  }
+
+  [[gnu::always_inline]] void prefetch_all() const noexcept {
+    for (const auto& rows : pages_)
+      prefetch_bytes(rows.data(), rows.size() * sizeof(row));
+  }
+
   /// Calls `visit` with the number of each row at `place`, until it returns true.
   bool any_at(position place, const auto& visit) const {
     for (const auto* at = index_.seek(place); at->place == place && !at->is_empty(); ++at)
@@ -34,7 +44,7 @@ public:
   std::optional<std::uint32_t> find(position place, const K& key) const {
     std::uint32_t last = 0;
     const bool found = any_at(place, [&](std::uint32_t number) {
-      last = number;
+      prefetch(last = number);
       return same((*this)[number].first, key);
     });
     return found ? std::optional{last} : std::nullopt;

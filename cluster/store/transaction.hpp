@@ -20,8 +20,10 @@ public:
         run_(run),
         in_place_(style.in_place && (run.role != role::backup || !run.digests)) {}
 
-  /// Runs `processor` on `key`, which is in the row `number` if it has one.
-  std::optional<error> visit(position place, const K& key, std::optional<std::uint32_t> number,
+  /// Runs `processor` on `key`, which is in the row `number` if it has one. False if it failed.
+  ///
+  /// This is the body of every scan's loop, which inlining makes twice as fast.
+  [[gnu::always_inline]] bool visit(position place, const K& key, std::optional<std::uint32_t> number,
                              const routine<K, V>& processor, result_slot result) {
     auto* stored = number ? &rows_[*number].second : nullptr;
     draft<V> change{stored, spare_, in_place_ && stored != nullptr && has_room_to_grow(*stored)};
@@ -33,10 +35,22 @@ public:
         processor.run(view, result);
       if (change.is_changed())
         keep(place, key, number, change);
-      return std::nullopt;
+      return true;
     } catch (...) {
-      return take_back(place, change);
+      take_back(place, change);
+      return false;
     }
+  }
+
+  /// Why the last visit failed.
+  std::optional<error>& failure() noexcept { return failure_; }
+
+  /// Makes room for the bookkeeping of `entries` visits.
+  void expect(std::size_t entries) {
+    if (run_.role == role::backup)
+      overwritten_.reserve(entries);
+    else if (run_.role == role::primary)
+      run_.changed.reserve(entries);
   }
 
   /// The bytes of the values that were written so far.
@@ -73,27 +87,36 @@ private:
     }
   }
 
-  void keep(position place, const K& key, std::optional<std::uint32_t> number, draft<V>& change) {
+  [[gnu::always_inline]] void keep(position place, const K& key, std::optional<std::uint32_t> number, draft<V>& change) {
     const auto digest = inspect(place, change.current());
-    if (!number)
-      added_.push_back({place, key, std::move(*change.current())});
-    else if (change.current() == nullptr)
-      erased_.push_back(*number);
+    if (!number || change.current() == nullptr) [[unlikely]]
+      add_or_erase(place, key, number, change.current());
     if (run_.role == role::backup && number && change.has_backup())
       overwritten_.emplace_back(*number, std::move(*spare_)); // NOLINT(*-unchecked-optional-access)
     note(place, digest);
   }
 
+  void add_or_erase(position place, const K& key, std::optional<std::uint32_t> number, V* value) {
+    if (number)
+      erased_.push_back(*number);
+    else
+      added_.push_back({place, key, std::move(*value)});
+  }
+
   /// Checks that the new value could be sent to another copy, and gives its share of the digest.
-  std::uint64_t inspect(position place, const V* value) {
+  [[gnu::always_inline]] std::uint64_t inspect(position place, const V* value) {
     if (value == nullptr)
       return mix(~std::uint64_t{place});
     if (!run_.digests) {
       written_ += checked_size("value", *value, limits::value_bytes);
       return dice{place}.roll();
     }
+    return digest_of(place, *value);
+  }
+
+  std::uint64_t digest_of(position place, const V& value) {
     scratch_.truncate(0);
-    serializing("value", [&] { oarchive{scratch_, form::canonical} << *value; });
+    serializing("value", [&] { oarchive{scratch_, form::canonical} << value; });
     check_size("value", scratch_.size(), limits::value_bytes);
     written_ += scratch_.size();
     return hash_bytes(scratch_.view(), place);
@@ -105,24 +128,26 @@ private:
       run_.changed.push_back(place);
   }
 
-  error take_back(position place, draft<V>& change) {
+  void take_back(position place, draft<V>& change) {
     change.undo();
-    if (!change.is_changed())
-      return current_error(errc::processor_failed).with(outcome::not_applied);
-    run_.is_torn = true;
-    note(place, mix(place));
-    return current_error(errc::processor_failed).with(outcome::unknown);
+    const bool is_torn = change.is_changed();
+    failure_ = current_error(errc::processor_failed).with(is_torn ? outcome::unknown : outcome::not_applied);
+    if (is_torn) {
+      run_.is_torn = true;
+      note(place, mix(place));
+    }
   }
 
   table<K, V>& rows_;
   execution& run_;
   bool in_place_;
   std::size_t written_ = 0;
+  std::optional<error> failure_;
   std::optional<V> spare_;
   buffer scratch_;
   std::vector<addition> added_;
   std::vector<std::uint32_t> erased_;
-  std::vector<std::pair<std::uint32_t, V>> overwritten_;
+  boost::container::small_vector<std::pair<std::uint32_t, V>, 1> overwritten_;
 };
 
 } // namespace partita::detail

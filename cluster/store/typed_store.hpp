@@ -40,9 +40,16 @@ public:
   void apply(position place, const K& key, const routine<K, V>& processor,
              const replication_style& style, result_slot result, execution& run) {
     transaction<K, V> changes{rows_, style, run};
-    if (auto failure = changes.visit(place, key, find(place, key), processor, result))
-      run.failure = std::move(failure);
+    if (!changes.visit(place, key, find(place, key), processor, result))
+      run.failure = std::move(changes.failure());
     changes.finish();
+  }
+
+  void prefetch(position place, lookup_step step) const noexcept override {
+    if (step == lookup_step::index)
+      rows_.index().prefetch(place);
+    else if (const auto* found = rows_.index().seek(place); !found->is_empty())
+      rows_.prefetch(found->row);
   }
 
   std::size_t size() const noexcept override { return rows_.size(); }
@@ -104,9 +111,7 @@ private:
     transaction<K, V> changes{rows_, kind.style, run};
     for (auto i = from; i < keys.size() && !ends_before(i, changes, run); ++i) {
       const auto& [place, number] = found[i - from];
-      report(keys[i], kind, run, [&](result_slot result) {
-        return changes.visit(place, keys[i], number, *processors[i % processors.size()], result);
-      });
+      visit_and_report(changes, place, keys[i], number, *processors[i % processors.size()], kind, run);
     }
     changes.finish();
   }
@@ -119,44 +124,33 @@ private:
       predicate = types.at<filter<K, V>>(*id).load(in);
     in.expect_end();
 
+    constexpr std::size_t look_ahead = 12;
+    const auto slice = rows_.index().in_order(static_cast<position>(from), limits::slice_entries);
+    if (slice.size() > rows_.size() / 2)
+      rows_.prefetch_all(); // memory is several times as fast in its own order
     transaction<K, V> changes{rows_, kind.style, run};
-    walk(static_cast<position>(from), changes, run, [&](position place, std::uint32_t number) {
+    changes.expect(slice.size());
+    for (std::size_t i = 0, count = slice.size(); i < count; ++i) {
+      if (i + look_ahead < count)
+        rows_.prefetch(slice[i + look_ahead].row);
+      const auto [place, number] = slice[i];
+      // A slice never ends between two equal positions.
+      if (i != 0 && place != slice[i - 1].place && ends_before(place, changes, run, i))
+        break;
       const auto& [key, value] = rows_[number];
-      try {
-        if (predicate && !predicate->passes(key, value))
-          return;
-      } catch (...) {
-        return report_failure(key, current_error(errc::processor_failed).within("predicate"), run);
-      }
-      report(key, kind, run, [&](result_slot result) {
-        return changes.visit(place, rows_[number].first, number, *processor, result);
-      });
-    });
+      if (!predicate || passes(*predicate, key, value, run))
+        visit_and_report(changes, place, key, number, *processor, kind, run);
+    }
     changes.finish();
   }
 
-  /// Visits one slice in the order of positions. It never ends between two equal ones.
-  void walk(position from, const transaction<K, V>& changes, execution& run, const auto& visit) {
-    constexpr std::ptrdiff_t look_ahead = 12;
-    const auto* const end = rows_.index().end();
-    std::size_t visited = 0;
-    position previous = from;
-    for (const auto* at = rows_.index().seek(from); at != end; ++at) {
-      if (end - at > look_ahead && !at[look_ahead].is_empty())
-        prefetch(rows_[at[look_ahead].row]);
-      if (at->is_empty())
-        continue;
-      if (at->place != previous && ends_before(at->place, changes, run, visited))
-        return;
-      previous = at->place;
-      ++visited;
-      visit(at->place, at->row);
+  static bool passes(const filter<K, V>& predicate, const K& key, const V& value, execution& run) {
+    try {
+      return predicate.passes(key, value);
+    } catch (...) {
+      report(key, current_error(errc::processor_failed).within("predicate").with(outcome::not_applied), run);
+      return false;
     }
-  }
-
-  static void prefetch(const std::pair<K, V>& row) noexcept {
-    __builtin_prefetch(&row.second);
-    __builtin_prefetch(reinterpret_cast<const char*>(&row + 1) - 1);
   }
 
   /// A primary ends a slice when it is full, and a backup where the primary did.
@@ -171,18 +165,20 @@ private:
     return is_full;
   }
 
-  static void report(const K& key, const processor_type& kind, execution& run, const auto& visit) {
+  [[gnu::always_inline]] static void visit_and_report(transaction<K, V>& changes, position place, const K& key,
+                               std::optional<std::uint32_t> number, const routine<K, V>& processor,
+                               const processor_type& kind, execution& run) {
     const auto start = run.result.size();
     if (kind.has_result && run.role != role::backup)
-      oarchive{run.result} << key << std::optional<error>{};
-    if (const auto failure = visit(result_slot{.bytes = &run.result})) {
+      report(key, std::nullopt, run);
+    if (!changes.visit(place, key, number, processor, {.bytes = &run.result})) {
       run.result.truncate(start);
-      report_failure(key, *failure, run);
+      report(key, changes.failure(), run);
     }
   }
 
-  static void report_failure(const K& key, const error& failure, execution& run) {
-    oarchive{run.result} << key << std::optional{failure};
+  static void report(const K& key, const std::optional<error>& failure, execution& run) {
+    oarchive{run.result} << key << failure;
   }
 
   std::optional<std::uint32_t> find(position place, const K& key) const {

@@ -54,7 +54,7 @@ public:
 private:
   template <class T>
   void load(T& x) {
-    if constexpr (plain_number<T>) {
+    if constexpr (plain_number<T> || bitwise<T>) {
       load_binary(&x, sizeof x);
     } else if constexpr (number_sequence<T>) {
       constexpr auto width = sizeof(typename T::value_type);
@@ -95,7 +95,7 @@ private:
     if (index >= sizeof...(Ts))
       refuse("a variant holds an alternative that this program lacks");
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      ((I == index ? void(x.template emplace<I>(read<Ts>())) : void()), ...);
+      ((I == index ? load(x.template emplace<I>()) : void()), ...);
     }(std::index_sequence_for<Ts...>{});
   }
 

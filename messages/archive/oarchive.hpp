@@ -42,7 +42,7 @@ public:
 private:
   template <class T>
   void save(const T& x) {
-    if constexpr (plain_number<T> || std::is_same_v<T, bool>) {
+    if constexpr (plain_number<T> || bitwise<T> || std::is_same_v<T, bool>) {
       save_binary(&x, sizeof x);
     } else if constexpr (number_sequence<T>) {
       save_length(x.size());

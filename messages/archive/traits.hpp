@@ -45,6 +45,10 @@ template <class T>
 concept plain_number = (std::is_arithmetic_v<T> || std::is_enum_v<T>) && !std::is_same_v<T, bool> &&
                        !std::is_same_v<T, long double>;
 
+/// A struct of the protocol that travels as its bytes, with no class version.
+template <class T>
+concept bitwise = std::has_unique_object_representations_v<T> && requires { requires T::travels_as_bytes; };
+
 /// Copied in one piece.
 template <class T>
 concept number_sequence =

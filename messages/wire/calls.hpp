@@ -29,17 +29,19 @@ struct work {
   wire::shape shape = shape::key;
   detail::cursor from = 0;
   bytes_view body;
+  /// Where its one key lies. It is only a hint for the cache.
+  detail::position place = 0;
 
-  void serialize(auto& ar, unsigned) { ar & map & store & processor & shape & from & body; }
+  void serialize(auto& ar, unsigned) { ar & map & store & processor & shape & from & body & place; }
 };
 
 /// Which call this is. `floor` is the lowest number that its caller still waits for.
 struct ticket {
+  static constexpr bool travels_as_bytes = true;
+
   member_id caller{};
   detail::call_number number{};
   detail::call_number floor{};
-
-  void serialize(auto& ar, unsigned) { ar & caller & number & floor; }
 };
 
 enum class verdict : std::uint8_t {

@@ -2,6 +2,7 @@
 
 #include "partita/messages/archive/iarchive.hpp"
 
+#include <boost/mp11/algorithm.hpp>
 #include <fmt/format.h>
 
 namespace partita::wire {
@@ -13,35 +14,69 @@ using length = std::uint32_t;
   throw error{errc::serialization_failed, std::move(why)};
 }
 
+// Every call takes three kinds of message. These do for them what the archive does for any
+// alternative of a variant, but compiled to straight code.
+
+template <class... Kinds>
+[[gnu::flatten]] bool write_if(detail::buffer& out, const message& what) {
+  const auto write = [&](const auto* held) {
+    if (held != nullptr)
+      detail::oarchive{out} << static_cast<std::uint8_t>(what.index()) << *held;
+    return held != nullptr;
+  };
+  return (write(std::get_if<Kinds>(&what)) || ...);
+}
+
+template <class... Kinds>
+[[gnu::flatten]] bool read_if(std::string_view payload, message& into) {
+  detail::iarchive in{payload};
+  const auto index = in.read<std::uint8_t>();
+  const auto read = [&]<class Kind>(std::type_identity<Kind>) {
+    if (index != boost::mp11::mp_find<message, Kind>::value)
+      return false;
+    in >> into.emplace<Kind>();
+    in.expect_end();
+    return true;
+  };
+  return (read(std::type_identity<Kinds>{}) || ...);
+}
+
 } // namespace
 
 void write_frame(detail::buffer& out, const message& what) {
   const auto start = out.size();
-  detail::oarchive{out} << length{0} << what;
+  out.extend(sizeof(length));
+  if (!write_if<request, update, reply>(out, what))
+    detail::oarchive{out} << what;
   const auto size = static_cast<length>(out.size() - start - sizeof(length));
   std::memcpy(out.data() + start, &size, sizeof size);
 }
 
-message read_message(std::string_view payload) {
-  return detail::from_bytes<message>(payload);
+void read_message(std::string_view payload, message& into) {
+  if (!read_if<request, update, reply>(payload, into))
+    into = detail::from_bytes<message>(payload);
 }
 
 void frame_reader::feed(std::string_view bytes,
-                        const std::function<void(std::string_view)>& handle) {
+                        const std::function<void(std::span<const std::string_view>)>& handle) {
   read_preamble(bytes);
+  std::array<std::string_view, most_at_once> payloads;
   while (!bytes.empty()) {
-    if (partial_.empty()) {
-      if (const auto size = needed(bytes); size <= bytes.size()) {
-        handle(bytes.substr(sizeof(length), size - sizeof(length)));
-        bytes.remove_prefix(size);
-        continue;
-      }
+    const auto room = limit_ == limits::frame_bytes ? payloads.size() : 1;
+    std::size_t count = 0;
+    while (partial_.empty() && count < room && needed(bytes) <= bytes.size()) {
+      payloads[count] = bytes.substr(0, needed(bytes)).substr(sizeof(length));
+      bytes.remove_prefix(sizeof(length) + payloads[count++].size());
+    }
+    if (count != 0) {
+      handle(std::span{payloads}.first(count));
+      continue;
     }
     const auto piece = bytes.substr(0, needed(partial_.view()) - partial_.size());
     partial_.append(piece);
     bytes.remove_prefix(piece.size());
     if (partial_.size() == needed(partial_.view())) {
-      handle(partial_.view().substr(sizeof(length)));
+      handle(std::array{partial_.view().substr(sizeof(length))});
       partial_.reset(2 * limits::slice_bytes);
     }
   }

@@ -26,14 +26,24 @@ inline constexpr std::string_view preamble = "PARTITA\x01";
 void write_frame(detail::buffer& out, const message& what);
 
 /// Reads the payload of a frame, or throws. The message may point into `payload`.
-message read_message(std::string_view payload);
+void read_message(std::string_view payload, message& into);
+
+inline message read_message(std::string_view payload) {
+  message read;
+  read_message(payload, read);
+  return read;
+}
 
 /// Cuts a stream into the payloads of its frames. It keeps only a frame that has arrived in part,
 /// so a length costs no memory until its bytes come.
 class frame_reader {
 public:
-  /// Calls `handle` for each frame that `bytes` completes. Throws when they are not the protocol.
-  void feed(std::string_view bytes, const std::function<void(std::string_view)>& handle);
+  static constexpr std::size_t most_at_once = 16;
+
+  /// Gives `handle` the frames that `bytes` completes, several at once when they are trusted.
+  /// Throws when they are not the protocol.
+  void feed(std::string_view bytes,
+            const std::function<void(std::span<const std::string_view>)>& handle);
 
   /// Lifts the limit on frames from what a greeting needs to `limits::frame_bytes`.
   void trust() noexcept { limit_ = limits::frame_bytes; }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 namespace partita::detail {
 namespace {
@@ -59,9 +60,10 @@ void enlist(const registration& type) {
 catalog::catalog() {
   check_given_names();
   const std::scoped_lock lock{enlisted().mutex};
+  slots_.resize(std::bit_ceil(2 * enlisted().all.size() + 1));
   for (const auto* type : enlisted().all) {
-    const auto* holder = types_.emplace(type->id(), type).first->second;
-    if (!are_twins(*holder, *type))
+    const auto* holder = std::exchange(slots_[place_of(type->id())], {type->id(), type}).type;
+    if (holder != nullptr && !are_twins(*holder, *type))
       throw error{errc::type_clash,
                   fmt::format("{} and {} are registered under one name; rename one of them",
                               holder->label(), type->label())};
@@ -69,8 +71,8 @@ catalog::catalog() {
 }
 
 const registration* catalog::find(type_id id) const {
-  if (const auto found = types_.find(id); found != types_.end())
-    return found->second;
+  if (const auto* known = slots_[place_of(id)].type)
+    return known;
   // A node that is a global variable starts before its program's types are enlisted.
   const std::scoped_lock lock{enlisted().mutex};
   const auto found = std::ranges::find(enlisted().all, id, &registration::id);
@@ -79,11 +81,19 @@ const registration* catalog::find(type_id id) const {
 
 std::vector<type_id> catalog::ids() const {
   std::vector<type_id> ids;
-  ids.reserve(types_.size());
-  for (const auto& type : types_)
-    ids.push_back(type.first);
+  for (const auto& [id, type] : slots_)
+    if (type != nullptr)
+      ids.push_back(id);
   std::ranges::sort(ids);
   return ids;
+}
+
+std::size_t catalog::place_of(type_id id) const noexcept {
+  const auto mask = slots_.size() - 1;
+  auto place = static_cast<std::size_t>(id) & mask;
+  while (slots_[place].type != nullptr && slots_[place].id != id)
+    place = (place + 1) & mask;
+  return place;
 }
 
 void catalog::refuse_unknown() {

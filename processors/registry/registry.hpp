@@ -7,7 +7,6 @@
 #include "partita/processors/registry/type_name.hpp"
 
 #include <atomic>
-#include <unordered_map>
 
 namespace partita::detail {
 
@@ -104,7 +103,16 @@ public:
 private:
   [[noreturn]] static void refuse_unknown();
 
-  std::unordered_map<type_id, const registration*> types_;
+  struct slot {
+    type_id id{};
+    const registration* type = nullptr;
+  };
+
+  /// The slot that has `id`, or would take it.
+  std::size_t place_of(type_id id) const noexcept;
+
+  /// Open addressing, at most half full. Every message is looked up here, and ids are hashes.
+  std::vector<slot> slots_;
 };
 
 } // namespace partita::detail
