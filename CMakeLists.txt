@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(partita VERSION 0.1.0 DESCRIPTION "An in-memory data grid on CAF" LANGUAGES CXX)
 
-option(PARTITA_BUILD_APPS "Build the demos and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
-option(PARTITA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PARTITA_DEMO "Build the demos" OFF)
+option(PARTITA_BENCH "Build the benchmarks" OFF)
+option(PARTITA_TESTS "Build the tests" OFF)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(GNUInstallDirs)
@@ -39,13 +40,8 @@ target_link_options(partita INTERFACE LINKER:--build-id)
 
 include(Install)
 
-if(PARTITA_BUILD_APPS OR PARTITA_BUILD_TESTS)
-  add_subdirectory(apps/support)
-endif()
-if(PARTITA_BUILD_APPS)
-  add_subdirectory(apps)
-endif()
-if(PARTITA_BUILD_TESTS)
+add_subdirectory(apps)
+if(PARTITA_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -80,7 +80,7 @@ public:
   /// both.
   template <class F>
   auto then(F f) const {
-    static_assert(detail::takes_value<F, R> || std::is_invocable_v<F&, result<R>>,
+    static_assert(takes_result<F>() || detail::takes_value<F, R>,
                   "partita: then() takes a function of the call's value or of a partita::result");
     return chain([f = std::move(f)](detail::promised<R>& source) mutable {
       if constexpr (takes_result<F>())
@@ -131,12 +131,12 @@ private:
   /// A value converts to a `result`, so only the spelling of the parameter tells them apart.
   template <class F>
   static constexpr bool takes_result() {
-    if constexpr (detail::has_signature<F>) {
-      if constexpr (detail::arity_of<F> == 1)
-        return std::is_same_v<std::decay_t<std::tuple_element_t<0, detail::parameters_of<F>>>,
-                              result<R>>;
-    }
-    return !detail::takes_value<F, R>;
+    if constexpr (std::is_void_v<R>)
+      return !std::is_invocable_v<F&> && std::is_invocable_v<F&, result<void>>;
+    else if constexpr (requires { typename detail::parameter<F, 0>; })
+      return std::is_same_v<detail::parameter<F, 0>, result<R>>;
+    else
+      return false;
   }
 
   static auto either(auto on_value, auto on_error) {

@@ -7,7 +7,7 @@
 #include <thread>
 
 namespace partita {
-namespace {
+namespace detail {
 
 /// The actor system of a node that was given none.
 struct own_system {
@@ -17,12 +17,12 @@ struct own_system {
   caf::actor_system system;
 };
 
-} // namespace
+} // namespace detail
 
 class node::parts {
 public:
   parts(caf::actor_system* given, config settings)
-      : own_(given != nullptr ? nullptr : std::make_unique<own_system>()),
+      : own_(given != nullptr ? nullptr : std::make_unique<detail::own_system>()),
         system(given != nullptr ? *given : own_->system) {
     if (!detail::is_configured(system))
       throw error{errc::not_configured, "call partita::configure(config) before you make the "
@@ -64,7 +64,7 @@ private:
     }
   }
 
-  std::unique_ptr<own_system> own_;
+  std::unique_ptr<detail::own_system> own_;
 
 public:
   caf::actor_system& system;

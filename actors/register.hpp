@@ -52,9 +52,6 @@ template <class F, std::size_t Given>
 using bound_after =
     std::conditional_t<arity_of<F> == Given, F, typename bound_tail<F, arity_of<F> - Given>::type>;
 
-template <class F, std::size_t I>
-using parameter = std::remove_cvref_t<std::tuple_element_t<I, parameters_of<F>>>;
-
 /// Tells a processor, a predicate and a function for `compute` apart by their signatures.
 template <class F>
 void register_function() {

@@ -5,6 +5,14 @@ function(partita_own_code target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion)
 endfunction()
 
+# Builds the program TARGET from the sources that match PATTERN. The other arguments are libraries.
+function(partita_program target pattern)
+  file(GLOB sources CONFIGURE_DEPENDS ${pattern})
+  add_executable(${target} ${sources})
+  partita_own_code(${target})
+  target_link_libraries(${target} PRIVATE partita::partita ${ARGN})
+endfunction()
+
 # Makes SOURCE includable as partita/NAME by those who can see LAYER.
 function(partita_stage layer source name)
   set(folder "${PROJECT_BINARY_DIR}/stage/${layer}/partita")
@@ -18,7 +26,9 @@ function(partita_layer layer)
   add_library(partita_${layer} OBJECT ${sources})
   partita_own_code(partita_${layer})
   partita_stage(${layer} ${layer} ${layer})
-  set_target_properties(partita_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  # Several sources at a time, as most of the compiler's time goes to the headers that they share.
+  set_target_properties(partita_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON
+                                                    UNITY_BUILD_BATCH_SIZE 12)
   target_compile_options(partita_${layer} PRIVATE -fno-semantic-interposition)
   target_include_directories(partita_${layer} PUBLIC "${PROJECT_BINARY_DIR}/stage/${layer}")
   target_link_libraries(partita_${layer} PUBLIC ${ARGN})

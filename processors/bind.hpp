@@ -30,6 +30,10 @@ using parameters_of = typename member_signature<decltype(&F::operator())>::param
 template <has_signature F>
 inline constexpr std::size_t arity_of = std::tuple_size_v<parameters_of<F>>;
 
+template <has_signature F, std::size_t I>
+  requires(I < arity_of<F>)
+using parameter = std::remove_cvref_t<std::tuple_element_t<I, parameters_of<F>>>;
+
 /// Calls a shared function object. One that changes itself works on a copy.
 template <class F, class... Args>
   requires std::is_invocable_v<F&, Args...>

@@ -1,0 +1,40 @@
+find_package(Catch2 REQUIRED)
+include(Catch)
+
+# Tests are many templates that run once, so optimizing them costs more time than it saves.
+add_compile_options(-O0)
+
+partita_program(test-server processes/server.cpp)
+partita_program(test-clash processes/clash.cpp)
+partita_program(partita-tests "support/*.cpp;unit/*.cpp;grid/*.cpp;processes/*_test.cpp"
+                partita_child $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
+target_compile_definitions(partita-tests PRIVATE PARTITA_TEST_SERVER="$<TARGET_FILE:test-server>")
+add_dependencies(partita-tests test-server)
+catch_discover_tests(partita-tests PROPERTIES TIMEOUT 300)
+
+add_test(NAME two-types-with-one-name-stop-the-node COMMAND test-clash)
+set_tests_properties(two-types-with-one-name-stop-the-node PROPERTIES
+                     PASS_REGULAR_EXPRESSION "type_clash: grow .* shrink")
+
+if(NOT PARTITA_DEMO)
+  return()
+endif()
+
+set(scripts "${CMAKE_CURRENT_SOURCE_DIR}/scripts")
+add_test(NAME example-hello COMMAND example-hello)
+set_tests_properties(example-hello PROPERTIES PASS_REGULAR_EXPRESSION "^Markham has 5 people\n$")
+add_test(NAME example-manual COMMAND example-manual)
+add_test(NAME docs-quote-the-examples COMMAND "${scripts}/snippets.sh" "${PROJECT_SOURCE_DIR}")
+add_test(NAME demo-tour COMMAND "${scripts}/tour.sh" $<TARGET_FILE:partita-demo>)
+add_test(NAME demo-words COMMAND "${scripts}/words.sh" $<TARGET_FILE:partita-demo>)
+add_test(NAME installed-package COMMAND "${scripts}/install.sh" "${PROJECT_SOURCE_DIR}"
+                                        "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}")
+
+# Without a mistake the file compiles, which the build shows.
+add_library(test-mistakes OBJECT compile_errors/mistakes.cpp)
+partita_own_code(test-mistakes)
+target_link_libraries(test-mistakes PRIVATE partita::partita)
+add_test(NAME mistakes-give-one-readable-error
+         COMMAND "${scripts}/mistakes.sh" "${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/mistakes.cpp"
+                 "${CMAKE_CXX_COMPILER}" "-I$<JOIN:$<TARGET_PROPERTY:test-mistakes,INCLUDE_DIRECTORIES>,;-I>"
+         COMMAND_EXPAND_LISTS)

@@ -24,7 +24,8 @@ public:
 };
 
 std::shared_ptr<grid_executor> grid_executor::spawn(caf::actor_system& system, census& living,
-                                                    std::shared_ptr<admission> in_flight, std::shared_ptr<transport> links) {
+                                                    std::shared_ptr<admission> in_flight,
+                                                    std::shared_ptr<transport> links) {
   auto made = std::make_shared<grid_executor>();
   made->in_flight_ = std::move(in_flight);
   made->links_ = std::move(links);

@@ -12,7 +12,8 @@ class grid_executor final : public continuation_queue {
 public:
   /// What is queued counts as in flight, so that callers wait for slow continuations.
   static std::shared_ptr<grid_executor> spawn(caf::actor_system& system, census& living,
-                                              std::shared_ptr<admission> in_flight, std::shared_ptr<transport> links);
+                                              std::shared_ptr<admission> in_flight,
+                                              std::shared_ptr<transport> links);
 
   void post(std::unique_ptr<continuation> work) override;
   void hurry() noexcept override;

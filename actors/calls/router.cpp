@@ -68,7 +68,7 @@ void router::submit(call_ptr what, std::chrono::nanoseconds timeout, manner how)
     if (way.is_local() && what->map->is_open.load(std::memory_order_acquire) &&
         context_.in_flight.has_room() && way.try_at_once(*what))
       return;
-    if (!way.is_local())
+    if (!way.is_local() || what->live() == nullptr)
       what->encode();
     deadline = context_.time.now() + timeout;
     context_.in_flight.wait_for_room(context_.time, deadline);

@@ -86,7 +86,8 @@ void completion::release(std::unique_ptr<continuation> work) noexcept {
 
 wake_later::~wake_later() {
   current = outer_;
-  // A word may have been freed. The kernel takes only its address, and sleepers check why they woke.
+  // A word may have been freed. The kernel takes only its address, and sleepers check why they
+  // woke.
   for (auto* word : std::span{words_}.first(count_))
     futex(word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }

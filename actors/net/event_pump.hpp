@@ -37,7 +37,8 @@ private:
       std::this_thread::yield();
       const auto after = clock::now();
       if (after - before > time_slice)
-        paused_until_ = after + pause_factor * std::min<clock::duration>(after - before, 10 * time_slice);
+        paused_until_ =
+            after + pause_factor * std::min<clock::duration>(after - before, 10 * time_slice);
       if (io_.poll_one() != 0)
         return true;
       before = after;

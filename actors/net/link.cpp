@@ -47,10 +47,11 @@ void link::on_read(const boost::system::error_code& failure, std::size_t count) 
   has_spoken_ = true;
   try {
     const wake_later waiters;
-    reader_.feed(input_.view().substr(0, count), [this](std::span<const std::string_view> payloads) {
-      if (is_open_.load(std::memory_order_relaxed))
-        owner_.on_frames(*this, payloads);
-    });
+    reader_.feed(input_.view().substr(0, count),
+                 [this](std::span<const std::string_view> payloads) {
+                   if (is_open_.load(std::memory_order_relaxed))
+                     owner_.on_frames(*this, payloads);
+                 });
   } catch (...) {
     const std::string fault = current_error(errc::serialization_failed).what();
     if (reader_.is_from_partita() && !is_trusted_) {

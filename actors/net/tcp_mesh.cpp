@@ -291,7 +291,8 @@ private:
       if (index < addresses_.own_index)
         call(index, true);
     } else if (!gone.types || listener_ == nullptr) {
-      fatal_ = fmt::format("{} left while it was forming{}{}", name, fault.empty() ? "" : ": ", fault);
+      fatal_ =
+          fmt::format("{} left while it was forming{}{}", name, fault.empty() ? "" : ": ", fault);
       changed_.notify_all();
     } else {
       lock.unlock();

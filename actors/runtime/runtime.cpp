@@ -112,8 +112,7 @@ void runtime::deliver(member_id from, const wire::message& message, std::string_
   std::visit(
       [&]<class T>(const T& content) {
         if constexpr (one_of<T, request, update, confirmation, divergence, repair>)
-          partition_at(content.chain.partition)
-              .deliver(message, payload);
+          partition_at(content.chain.partition).deliver(message, payload);
         else if constexpr (one_of<T, reply>)
           router_.on(content);
         else if constexpr (one_of<T, define_map, map_defined>)

@@ -96,8 +96,8 @@ std::size_t entries_for(const workload& work, const rules& how) {
 std::vector<score> run_contest(const workload& work, const rules& how) {
   const auto entries = entries_for(work, how);
   const bool weighs = work.command == "memory";
-  const auto command = fmt::format(
-      "{} {}", work.command, weighs ? entries : static_cast<std::size_t>(how.round.count()));
+  const auto command = fmt::format("{} {}", work.command,
+                                   weighs ? entries : static_cast<std::size_t>(how.round.count()));
 
   std::list<contestant> field;
   const auto enter = [&](const char* name, std::vector<std::string> program,

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <deque>
 #include <filesystem>
 #include <system_error>
 #include <thread>
@@ -93,18 +94,22 @@ std::string own_program() {
 }
 
 std::vector<std::string> free_ports(std::size_t count) {
-  std::vector<int> held;
+  constexpr std::size_t most_held = 64;
+  static std::deque<int> held;
+  const int on = 1;
   std::vector<std::string> ports;
   while (ports.size() < count) {
     sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
     auto* generic = reinterpret_cast<sockaddr*>(&address);
     socklen_t size = sizeof address;
     held.push_back(checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
+    checked(setsockopt(held.back(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on), "setsockopt");
     checked(bind(held.back(), generic, size), "bind");
     checked(getsockname(held.back(), generic, &size), "getsockname");
     ports.push_back(std::to_string(ntohs(address.sin_port)));
   }
-  std::ranges::for_each(held, close);
+  for (; held.size() > most_held; held.pop_front())
+    close(held.front());
   std::ranges::sort(ports, {}, [](const std::string& port) { return std::stoi(port); });
   return ports;
 }

@@ -47,7 +47,8 @@ private:
 /// The path of the program that is running.
 std::string own_program();
 
-/// Different loopback ports that were free a moment ago, in rising order.
+/// Free loopback ports, in rising order. The latest stay bound, so that the system gives them to
+/// nobody else, but a listener that asks for one by number gets it. Not thread-safe.
 std::vector<std::string> free_ports(std::size_t count);
 
 } // namespace partita::apps

@@ -17,7 +17,8 @@ retry_records::standing retry_records::admit(const wire::ticket& ticket) {
 }
 
 void retry_records::keep(const wire::ticket& ticket, const wire::answer& answer) {
-  find(ticket.caller).records.push_back({answer.verdict, answer.next, std::string{answer.bytes.bytes}});
+  find(ticket.caller)
+      .records.push_back({answer.verdict, answer.next, std::string{answer.bytes.bytes}});
 }
 
 wire::answer retry_records::recall(const wire::ticket& ticket) {

@@ -23,8 +23,9 @@ public:
   /// Runs `processor` on `key`, which is in the row `number` if it has one. False if it failed.
   ///
   /// This is the body of every scan's loop, which inlining makes twice as fast.
-  [[gnu::always_inline]] bool visit(position place, const K& key, std::optional<std::uint32_t> number,
-                             const routine<K, V>& processor, result_slot result) {
+  [[gnu::always_inline]] bool visit(position place, const K& key,
+                                    std::optional<std::uint32_t> number,
+                                    const routine<K, V>& processor, result_slot result) {
     auto* stored = number ? &rows_[*number].second : nullptr;
     draft<V> change{stored, spare_, in_place_ && stored != nullptr && has_room_to_grow(*stored)};
     try {
@@ -87,7 +88,8 @@ private:
     }
   }
 
-  [[gnu::always_inline]] void keep(position place, const K& key, std::optional<std::uint32_t> number, draft<V>& change) {
+  [[gnu::always_inline]] void keep(position place, const K& key,
+                                   std::optional<std::uint32_t> number, draft<V>& change) {
     const auto digest = inspect(place, change.current());
     if (!number || change.current() == nullptr) [[unlikely]]
       add_or_erase(place, key, number, change.current());
@@ -131,7 +133,8 @@ private:
   void take_back(position place, draft<V>& change) {
     change.undo();
     const bool is_torn = change.is_changed();
-    failure_ = current_error(errc::processor_failed).with(is_torn ? outcome::unknown : outcome::not_applied);
+    failure_ = current_error(errc::processor_failed)
+                   .with(is_torn ? outcome::unknown : outcome::not_applied);
     if (is_torn) {
       run_.is_torn = true;
       note(place, mix(place));

@@ -111,7 +111,8 @@ private:
     transaction<K, V> changes{rows_, kind.style, run};
     for (auto i = from; i < keys.size() && !ends_before(i, changes, run); ++i) {
       const auto& [place, number] = found[i - from];
-      visit_and_report(changes, place, keys[i], number, *processors[i % processors.size()], kind, run);
+      visit_and_report(changes, place, keys[i], number, *processors[i % processors.size()], kind,
+                       run);
     }
     changes.finish();
   }
@@ -148,7 +149,9 @@ private:
     try {
       return predicate.passes(key, value);
     } catch (...) {
-      report(key, current_error(errc::processor_failed).within("predicate").with(outcome::not_applied), run);
+      report(key,
+             current_error(errc::processor_failed).within("predicate").with(outcome::not_applied),
+             run);
       return false;
     }
   }
@@ -165,9 +168,11 @@ private:
     return is_full;
   }
 
-  [[gnu::always_inline]] static void visit_and_report(transaction<K, V>& changes, position place, const K& key,
-                               std::optional<std::uint32_t> number, const routine<K, V>& processor,
-                               const processor_type& kind, execution& run) {
+  [[gnu::always_inline]] static void visit_and_report(transaction<K, V>& changes, position place,
+                                                      const K& key,
+                                                      std::optional<std::uint32_t> number,
+                                                      const routine<K, V>& processor,
+                                                      const processor_type& kind, execution& run) {
     const auto start = run.result.size();
     if (kind.has_result && run.role != role::backup)
       report(key, std::nullopt, run);

@@ -31,9 +31,11 @@ public:
       load(x);
       return x;
     } else {
-      static_assert(std::is_default_constructible_v<T>,
-                    "partita: a type that is sent between members needs a default constructor, and "
-                    "a lambda must pass arguments in place of its captures");
+      if constexpr (has_serialize_member<T> || free_probe::found<T, iarchive> || tuple_like<T> || std::is_empty_v<T>)
+        static_assert(std::is_default_constructible_v<T>,
+                      "partita: a type that is sent between members needs a default constructor");
+      else
+        static_cast<void>(without_serialize<T>{});
       refuse("it has no default constructor");
     }
   }

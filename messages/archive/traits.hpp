@@ -47,7 +47,8 @@ concept plain_number = (std::is_arithmetic_v<T> || std::is_enum_v<T>) && !std::i
 
 /// A struct of the protocol that travels as its bytes, with no class version.
 template <class T>
-concept bitwise = std::has_unique_object_representations_v<T> && requires { requires T::travels_as_bytes; };
+concept bitwise =
+    std::has_unique_object_representations_v<T> && requires { requires T::travels_as_bytes; };
 
 /// Copied in one piece.
 template <class T>

@@ -1,2 +1,0 @@
-add_library(partita_child STATIC child.cpp)
-partita_own_code(partita_child)
