@@ -27,15 +27,17 @@ concept takes_constant_entry =
     has_signature<F> && arity_of<F> != 0 &&
     std::is_const_v<std::remove_reference_t<std::tuple_element_t<0, parameters_of<F>>>>;
 
-template <class P, class F = core_of<P>>
-inline constexpr replication_style style_of{.read_only = takes_constant_entry<F> ||
-                                                         requires {requires F::read_only;
-} // namespace partita::detail
-, .ship_value = requires { requires F::ship_value; }, .deterministic = requires {
-  requires F::deterministic;
-}, .in_place = requires { requires F::in_place; },
+template <class F>
+constexpr replication_style declared_style() {
+  constexpr bool read_only = requires { requires F::read_only; };
+  constexpr bool ship_value = requires { requires F::ship_value; };
+  constexpr bool deterministic = requires { requires F::deterministic; };
+  constexpr bool in_place = requires { requires F::in_place; };
+  return {read_only || takes_constant_entry<F>, ship_value, deterministic, in_place};
 }
-;
+
+template <class P>
+inline constexpr replication_style style_of = declared_style<core_of<P>>();
 
 template <class P, class K, class V>
 using entry_for = std::conditional_t<style_of<P>.read_only, const entry<K, V>, entry<K, V>>;

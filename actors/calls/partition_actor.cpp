@@ -1,7 +1,6 @@
 #include "partita/actors/calls/partition_actor.hpp"
 
 #include "partita/actors/futures/this_thread.hpp"
-#include "partita/cluster/store/prefetch.hpp"
 
 #include <spdlog/logger.h>
 
@@ -94,20 +93,11 @@ void partition_actor::deliver(const wire::message& message, std::string_view pay
 }
 
 void partition_actor::prefetch(chain_id chain, const wire::work& work, lookup_step step) {
-  if (step == lookup_step::partition) {
-    prefetch_bytes(&mailbox(), sizeof(mailbox()));
-    return prefetch_bytes(&state(), sizeof(partition));
-  }
   if (work.shape != wire::shape::key || !try_take_turn(*this))
     return;
   const turn taken{this};
-  if (const auto* copy = state().replica_for(chain.backups)) {
+  if (const auto* copy = state().replica_for(chain.backups))
     copy->stores.prefetch(work, step);
-    if (step == lookup_step::row)
-      copy->records.prefetch();
-    else
-      prefetch_bytes(copy, sizeof(replica) + sizeof(primary));
-  }
 }
 
 caf::behavior partition_actor::make_behavior() {

@@ -88,7 +88,7 @@ void runtime::on_frames(member_id from, std::span<const std::string_view> payloa
     wire::read_message(payload, messages.emplace_back());
   // A look-up mostly waits for memory, and several can wait side by side.
   if (messages.size() > 2)
-    for (const auto step : {lookup_step::partition, lookup_step::index, lookup_step::row})
+    for (const auto step : {lookup_step::index, lookup_step::row})
       for (const auto& message : messages)
         prefetch(message, step);
   for (std::size_t i = 0; i < messages.size(); ++i)

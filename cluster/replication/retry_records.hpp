@@ -25,11 +25,6 @@ public:
   /// The answer of a call that is `repeated`. It is valid until the next `admit`.
   wire::answer recall(const wire::ticket& ticket);
 
-  [[gnu::always_inline]] void prefetch() const noexcept {
-    for (const auto& known : std::span{callers_}.first(std::min<std::size_t>(callers_.size(), 4)))
-      __builtin_prefetch(known.records.data());
-  }
-
   /// The number of answers kept.
   std::size_t size() const noexcept;
 

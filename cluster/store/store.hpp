@@ -33,7 +33,7 @@ struct execution {
 };
 
 /// The reads of a call that miss the cache. Each depends on the one before.
-enum class lookup_step : std::uint8_t { partition, index, row };
+enum class lookup_step : std::uint8_t { index, row };
 
 /// One map's entries in one partition.
 class store {

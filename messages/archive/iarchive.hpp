@@ -31,7 +31,8 @@ public:
       load(x);
       return x;
     } else {
-      if constexpr (has_serialize_member<T> || free_probe::found<T, iarchive> || tuple_like<T> || std::is_empty_v<T>)
+      if constexpr (has_serialize_member<T> || free_probe::found<T, iarchive> || tuple_like<T> ||
+                    std::is_empty_v<T>)
         static_assert(std::is_default_constructible_v<T>,
                       "partita: a type that is sent between members needs a default constructor");
       else

@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$1"
 
 examples=$(cat apps/examples/*.cpp | tr -d '[:space:]')
+fence='```'
 checked=0
 for page in README.md docs/*.md; do
   while IFS= read -r -d '' block; do
@@ -12,6 +13,6 @@ for page in README.md docs/*.md; do
       exit 1
     fi
     checked=$((checked + 1))
-  done < <(sed -n '/^```cpp$/,/^```$/p' "$page" | sed '/^```cpp$/d; s/^```$/\x00/')
+  done < <(sed -n "/^${fence}cpp/,/^$fence/p" "$page" | sed "/^${fence}cpp/d; s/^$fence/\x00/")
 done
 ((checked > 0))

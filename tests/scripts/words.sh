@@ -20,7 +20,7 @@ printf '\xef\xbb\xbfMarked\ttab\vand\fno end' >'texts/a folder/marked.txt'
 printf '\xef\xbb\xbf' >texts/only-a-mark
 : >texts/empty
 
-find texts -type f -exec sed -s '1s/^\xef\xbb\xbf//; $G' {} + | tr -s '[:space:]' '\n' |
+find texts -type f -exec sed -s "1s/^\xef\xbb\xbf//; \$G" {} + | tr -s '[:space:]' '\n' |
   tr '[:upper:]' '[:lower:]' | sed '/^$/d' | sort | uniq -c |
   sed -E 's/^ *([0-9]+) /\1\t/' | sort -t $'\t' -k1,1nr -k2 >expected
 "$demo" words --all texts | cmp - expected
