@@ -126,12 +126,12 @@ public:
   /// Runs it once on each entry, or on each for which `predicate(key, value)` holds.
   template <class P, class... Predicate>
     requires(sizeof...(Predicate) <= 1)
-  auto execute_on_entries(P processor, Predicate... predicate) const {
+  auto execute_on_entries(const P& processor, const Predicate&... predicate) const {
     return bulk<P>::on_entries(core_, blocking, processor, predicate...)->take();
   }
   template <class P, class... Predicate>
     requires(sizeof...(Predicate) <= 1)
-  auto submit_to_entries(P processor, Predicate... predicate) const {
+  auto submit_to_entries(const P& processor, const Predicate&... predicate) const {
     return future{bulk<P>::on_entries(core_, asynchronous, processor, predicate...)};
   }
 

@@ -54,7 +54,9 @@ public:
   }
 
   /// Throws `std::bad_optional_access` if there is no error.
-  const partita::error& error() const { return failure_.value(); }
+  const partita::error& error() const {
+    return failure_.value(); // NOLINT(bugprone-unchecked-optional-access)
+  }
 
 private:
   std::optional<partita::error> failure_;

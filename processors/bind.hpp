@@ -131,6 +131,7 @@ auto bind(F f, Args&&... args) {
   } else {
     using result = typename detail::binding<F, Args...>::type;
     return [&]<class... Stored>(std::type_identity<bound<F, Stored...>>) {
+      // NOLINTNEXTLINE(*-c-arrays): an argument may be a string literal
       return result{std::move(f), {detail::convert<Stored>(std::forward<Args>(args))...}};
     }(std::type_identity<result>{});
   }

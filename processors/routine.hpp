@@ -86,7 +86,7 @@ public:
 
   void run(entry<K, V>& e, result_slot slot) const override {
     if constexpr (callable_on_entry<P, K, V>) {
-      entry_for<P, K, V>& view = e;
+      entry_for<P, K, V>& view = e; // NOLINT(misc-const-correctness): unless it writes
       if constexpr (std::is_void_v<result>)
         call_shared(processor_, view);
       else

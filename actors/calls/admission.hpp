@@ -41,8 +41,8 @@ public:
   }
 
 private:
-  const std::size_t most_calls_;
   alignas(64) load load_;
+  const std::size_t most_calls_;
   std::atomic<std::size_t> continuations_{0};
   std::atomic<bool> has_waiters_{false};
   std::mutex mutex_;

@@ -37,6 +37,7 @@ public:
   }
 
 protected:
+  // NOLINTNEXTLINE(modernize-pass-by-value): callers have only a reference
   keyed_call(const K& key, const routine<K, V>* runs, void* result)
       : key_(key), routine_(runs), result_(result) {}
 

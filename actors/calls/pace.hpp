@@ -59,7 +59,7 @@ private:
 
   static std::int64_t coarse_microseconds() noexcept {
     timespec now{};
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    static_cast<void>(clock_gettime(CLOCK_MONOTONIC_COARSE, &now));
     return now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
   }
 

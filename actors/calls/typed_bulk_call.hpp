@@ -117,7 +117,7 @@ private:
     return true;
   }
 
-  void add_error([[maybe_unused]] K key, const error& failure) {
+  void add_error([[maybe_unused]] K&& key, const error& failure) {
     if constexpr (keeps_errors)
       this->stored().try_emplace(std::move(key), failure);
     else

@@ -134,8 +134,8 @@ public:
   auto& stored() noexcept { return *value; } // NOLINT(bugprone-unchecked-optional-access)
 
   void throw_if_failed() const {
-    if (failure())
-      throw error{*failure()};
+    if (const auto& why = failure())
+      throw error{*why};
   }
 
   result_holder<R> value;

@@ -4,7 +4,7 @@ namespace partita::detail {
 
 bool may_resume_at_once() noexcept {
   constexpr unsigned most_in_a_row = 256;
-  thread_local unsigned resumed = 0;
+  static thread_local unsigned resumed = 0;
   return current_duty == duty::continuation && ++resumed % most_in_a_row != 0;
 }
 

@@ -18,8 +18,8 @@ link::link(asio::ip::tcp::socket socket, owner& parent)
     : socket_(std::move(socket)), descriptor_(socket_.native_handle()), owner_(parent) {
   boost::system::error_code already_closed; // the first read finds that out
   remote_ = to_string(socket_.remote_endpoint(already_closed));
-  socket_.set_option(asio::ip::tcp::no_delay{true}, already_closed);
-  socket_.set_option(asio::socket_base::keep_alive{true}, already_closed);
+  std::ignore = socket_.set_option(asio::ip::tcp::no_delay{true}, already_closed);
+  std::ignore = socket_.set_option(asio::socket_base::keep_alive{true}, already_closed);
   // A child process that held the socket would hide this member's death.
   fcntl(descriptor_, F_SETFD, FD_CLOEXEC);
 }

@@ -102,7 +102,7 @@ public:
     thread_.join();
     flush();
     boost::system::error_code ignored;
-    acceptor_.close(ignored);
+    std::ignore = acceptor_.close(ignored);
     for (const auto& each : peers_)
       if (each.line)
         each.line->shut_down();
@@ -128,6 +128,7 @@ private:
 
   std::vector<std::string> seed_names() const {
     std::vector<std::string> names;
+    names.reserve(addresses_.seeds.size());
     for (const auto& seed : addresses_.seeds)
       names.push_back(to_string(seed));
     if (names.empty())

@@ -65,6 +65,7 @@ void run_all(const std::vector<std::string>& chosen, const rules& how,
 int main(int argc, char** argv) try {
   CLI::App app{"Times Partita, alone or beside Hazelcast and Ignite.", "./run bench"};
   std::vector<std::string> names;
+  names.reserve(workloads.size());
   for (const auto& work : workloads)
     names.emplace_back(work.name);
 

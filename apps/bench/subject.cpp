@@ -22,7 +22,7 @@ struct grow_quietly {
 };
 
 double resident_bytes() {
-  malloc_trim(0);
+  static_cast<void>(malloc_trim(0));
   double size = 0;
   double pages = 0;
   std::ifstream{"/proc/self/statm"} >> size >> pages;

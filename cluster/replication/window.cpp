@@ -46,7 +46,7 @@ std::vector<std::pair<map_id, position>> window::changed_since(sequence first) c
     if (changed.number >= first)
       found.emplace_back(changed.map, changed.place);
   std::ranges::sort(found);
-  found.erase(std::unique(found.begin(), found.end()), found.end());
+  found.erase(std::ranges::unique(found).begin(), found.end());
   return found;
 }
 

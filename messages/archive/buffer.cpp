@@ -8,7 +8,7 @@ namespace partita::detail {
 
 void buffer::grow(std::size_t needed) {
   const auto capacity = std::max(needed, 2 * capacity_);
-  auto larger = std::make_unique_for_overwrite<char[]>(capacity);
+  auto larger = std::make_unique_for_overwrite<char[]>(capacity); // NOLINT(*-c-arrays)
   std::memcpy(larger.get(), data_, size_);
   large_ = std::move(larger);
   data_ = large_.get();

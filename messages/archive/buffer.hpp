@@ -56,7 +56,7 @@ private:
   void grow(std::size_t needed);
 
   std::array<char, 96> small_;
-  std::unique_ptr<char[]> large_;
+  std::unique_ptr<char[]> large_; // NOLINT(*-c-arrays): a vector would zero it
   char* data_ = small_.data();
   std::size_t size_ = 0;
   std::size_t capacity_ = small_.size();

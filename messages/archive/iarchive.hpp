@@ -157,7 +157,7 @@ private:
   std::string_view take(std::size_t count) {
     if (count > rest_.size()) [[unlikely]]
       refuse("the bytes end too soon");
-    const std::string_view taken{rest_.data(), count};
+    const auto taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return taken;
   }

@@ -76,6 +76,7 @@ public:
   }
 
 private:
+  // NOLINTNEXTLINE(cert-err58-cpp): only running out of memory throws
   static inline const bool enlisted = (enlist(get()), true);
 };
 

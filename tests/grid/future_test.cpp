@@ -32,7 +32,7 @@ partita::future<void> await_inside(caf::event_based_actor* self, partita::future
 
 /// Runs `body` in a scheduled actor, and waits until that has ended.
 void in_actor(const partita::node& node, const std::function<void(caf::event_based_actor*)>& body) {
-  caf::scoped_actor self{node.system()};
+  const caf::scoped_actor self{node.system()};
   self->wait_for(node.system().spawn([&](caf::event_based_actor* actor) { body(actor); }));
 }
 
@@ -45,7 +45,8 @@ TEST_CASE("a future can be read more than once, and through its copies") {
   const auto second = first;
   CHECK(first.get().size() == 100);
   CHECK(second.ready());
-  CHECK(std::move(first).get() == second.get());
+  const auto taken = std::move(first).get();
+  CHECK(taken == second.get());
   check_error(error_of([] { return partita::future<int>{}.get(); }), errc::invalid_argument);
 }
 
@@ -110,7 +111,7 @@ TEST_CASE("a blocking call where it could deadlock is a named error at once") {
 TEST_CASE("an actor with a thread of its own may block") {
   const partita::node node;
   const auto map = node.map<std::string, std::int64_t>("futures");
-  caf::scoped_actor self{node.system()};
+  const caf::scoped_actor self{node.system()};
   self->wait_for(
       node.system().spawn<caf::detached>([&](caf::event_based_actor*) { map.put("a", 1); }),
       node.system().spawn([&](caf::blocking_actor*) { map.put("b", 2); }));

@@ -19,8 +19,8 @@ using number = std::optional<std::int64_t>;
 
 /// Does one operation on the map and on the model, and says whether they gave the same answer.
 bool agree(const counters& map, number& model, const std::string& key, std::mt19937& random) {
-  const std::int64_t value = random() % 3;
-  const std::int64_t expected = random() % 3;
+  const auto value = static_cast<std::int64_t>(random() % 3);
+  const auto expected = static_cast<std::int64_t>(random() % 3);
   const bool waits = random() % 2 == 0;
   const auto before = model;
   const auto write_if = [&](bool condition, number written) {
@@ -132,7 +132,8 @@ TEST_CASE("keys and values need no operator== and no hash") {
   for (int row = 0; row < 30; ++row) {
     map.put({row, "A"}, rising);
     CHECK(map.execute_on_key(
-        {row, "A"}, [](auto& e, std::string tag) { return e.edit().insert(tag).second; }, "x"));
+        {row, "A"}, [](auto& e, const std::string& tag) { return e.edit().insert(tag).second; },
+        "x"));
     map.execute_on_key({row, "A"}, [](auto& e) { e.edit().erase("x"); });
     CHECK(cluster[1].map<spot, tags>("spots").replace({row, "A"}, falling, {"new"}));
   }

@@ -57,7 +57,7 @@ struct foreign {
 };
 
 template <class Archive>
-void serialize(Archive& ar, foreign& x, unsigned /*version*/) {
+static void serialize(Archive& ar, foreign& x, unsigned /*version*/) {
   ar& boost::serialization::make_binary_object(x.tag.data(), x.tag.size());
 }
 
