@@ -33,7 +33,8 @@ partita::future<void> await_inside(caf::event_based_actor* self, partita::future
 /// Runs `body` in a scheduled actor, and waits until that has ended.
 void in_actor(const partita::node& node, const std::function<void(caf::event_based_actor*)>& body) {
   const caf::scoped_actor self{node.system()};
-  self->wait_for(node.system().spawn([&](caf::event_based_actor* actor) { body(actor); }));
+  // Without an argument, CAF reads a function's empty arguments through a null pointer.
+  self->wait_for(node.system().spawn([&](caf::event_based_actor* actor, int) { body(actor); }, 0));
 }
 
 } // namespace
@@ -112,9 +113,9 @@ TEST_CASE("an actor with a thread of its own may block") {
   const partita::node node;
   const auto map = node.map<std::string, std::int64_t>("futures");
   const caf::scoped_actor self{node.system()};
-  self->wait_for(
-      node.system().spawn<caf::detached>([&](caf::event_based_actor*) { map.put("a", 1); }),
-      node.system().spawn([&](caf::blocking_actor*) { map.put("b", 2); }));
+  self->wait_for(node.system().spawn<caf::detached>(
+                     [&](caf::event_based_actor*, int n) { map.put("a", n); }, 1),
+                 node.system().spawn([&](caf::blocking_actor*, int n) { map.put("b", n); }, 2));
   CHECK(map.size() == 2);
 }
 
@@ -200,7 +201,10 @@ TEST_CASE("a node may be destroyed inside an actor") {
   caf::actor_system system{settings};
   std::promise<counters> opened;
   system.spawn(
-      [&] { opened.set_value(partita::node{system, {}}.map<std::string, std::int64_t>("m")); });
+      [&](const std::string& name) {
+        opened.set_value(partita::node{system, {}}.map<std::string, std::int64_t>(name));
+      },
+      std::string{"m"});
   const auto map = opened.get_future().get();
   CHECK(eventually([&] {
     return map.get_async("a")
