@@ -17,11 +17,11 @@ find_package(Threads REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # Each layer sees the headers of those before it, and no others.
-partita_layer(messages Boost::serialization fmt::fmt)
+partita_layer(OBJECT messages Boost::serialization fmt::fmt)
 target_include_directories(partita_messages SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
-partita_layer(processors partita_messages)
-partita_layer(cluster partita_processors)
-partita_layer(actors partita_cluster CAF::core spdlog::spdlog)
+partita_layer(OBJECT processors partita_messages)
+partita_layer(OBJECT cluster partita_processors)
+partita_layer(OBJECT actors partita_cluster CAF::core spdlog::spdlog)
 partita_stage(actors actors/partita.hpp partita.hpp)
 
 set(partita_layers messages processors cluster actors)
@@ -38,9 +38,17 @@ target_link_libraries(partita PUBLIC Boost::serialization CAF::core CAF::io fmt:
 # Members know each other's lambdas by it.
 target_link_options(partita INTERFACE LINKER:--build-id)
 
+partita_layer(STATIC tests/harness partita)
+partita_stage(harness tests/harness/harness.hpp harness.hpp)
+add_library(partita::harness ALIAS partita_harness)
+set_target_properties(partita_harness PROPERTIES EXPORT_NAME harness OUTPUT_NAME partita-harness)
+
 include(Install)
 
 add_subdirectory(apps)
+if(PARTITA_BENCH)
+  add_subdirectory(tests/timing)
+endif()
 if(PARTITA_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -11,12 +11,6 @@ namespace {
 
 constexpr std::size_t most_calls_in_flight = 1'000'000;
 
-void check_range(std::string_view setting, std::size_t value, std::size_t most) {
-  if (value == 0 || value > most)
-    throw error{errc::invalid_argument,
-                fmt::format("{} must be 1 to {}, and is {}", setting, most, value)};
-}
-
 } // namespace
 
 config checked(config settings) {

@@ -6,6 +6,11 @@
 #include <functional>
 
 namespace partita {
+namespace harness {
+template <class In, class Out>
+class history;
+} // namespace harness
+
 namespace detail {
 
 template <class T>
@@ -116,6 +121,8 @@ private:
   template <class>
   friend class future;
   friend class processor_context;
+  template <class, class>
+  friend class harness::history;
 
   detail::promised<R>& state() const {
     if (!state_)
@@ -156,6 +163,8 @@ private:
     auto next = std::make_shared<detail::promised<next_type>>();
     next->home = source->home;
     source->when_done(source->home, [source, next, step = std::move(step)]() mutable {
+      if (detail::is_abandoning) [[unlikely]]
+        return next->complete(error{errc::closed, "the cluster has ended", outcome::unknown});
       if constexpr (std::is_same_v<returned, next_type>)
         fulfil(*next, [&] { return step(*source); });
       else
@@ -188,15 +197,21 @@ private:
     }
   }
 
+  /// Gives `report` the ended call on the thread that ends it, and at that moment. It must not
+  /// throw.
+  void observe(auto report) const {
+    const auto& source = shared_state();
+    source->when_done(nullptr, [source, report = std::move(report)] { report(*source); });
+  }
+
   /// Reports the failure of the call, or of any key of a bulk call.
   void on_outcome(std::function<void(std::optional<error>)> report) const {
-    const auto& source = shared_state();
-    source->when_done(nullptr, [source, report = std::move(report)] {
-      if constexpr (requires { source->stored().first_error(); }) {
-        if (!source->failure())
-          return report(source->stored().first_error());
+    observe([report = std::move(report)](detail::promised<R>& ended) {
+      if constexpr (requires { ended.stored().first_error(); }) {
+        if (!ended.failure())
+          return report(ended.stored().first_error());
       }
-      report(source->failure());
+      report(ended.failure());
     });
   }
 

@@ -29,6 +29,8 @@ public:
                                         "caf::actor_system from that config"};
     start(detail::checked(std::move(settings)));
   }
+  parts(caf::actor_system& given, std::shared_ptr<detail::runtime> running)
+      : system(given), member(std::move(running)) {}
   parts(const parts&) = delete;
   parts& operator=(const parts&) = delete;
   ~parts() { member->stop(); }
@@ -52,9 +54,10 @@ private:
     auto table = detail::place_partitions(
         mesh != nullptr ? mesh->meet() : std::vector{partita::member{self, 0, {}}},
         settings.partitions);
+    const auto cores = std::max(1U, std::thread::hardware_concurrency());
     member = std::make_shared<detail::runtime>(
         system, detail::runtime::setup{std::move(settings), std::move(types), std::move(table),
-                                       self, std::move(time), std::move(links)});
+                                       self, cores, std::move(time), std::move(links)});
     try {
       if (mesh != nullptr)
         mesh->serve(*member, type_ids);
@@ -75,6 +78,9 @@ node::node(config settings) : parts_(new parts{nullptr, std::move(settings)}, pa
 
 node::node(caf::actor_system& system, config settings)
     : parts_(new parts{&system, std::move(settings)}, parts::dispose) {}
+
+node::node(std::shared_ptr<detail::runtime> running, caf::actor_system& system)
+    : parts_(new parts{system, std::move(running)}, parts::dispose) {}
 
 node::node(node&&) noexcept = default;
 node& node::operator=(node&&) noexcept = default;

@@ -12,6 +12,7 @@ class error;
 
 namespace partita {
 namespace detail {
+class machine;
 class runtime;
 } // namespace detail
 
@@ -71,6 +72,9 @@ public:
 
 private:
   class parts;
+  friend class detail::machine;
+
+  node(std::shared_ptr<detail::runtime> running, caf::actor_system& system);
 
   /// Throws `closed` for a node that was moved from.
   const parts& own() const;

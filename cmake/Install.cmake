@@ -2,10 +2,12 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/partita")
 
-install(TARGETS partita EXPORT partita)
-install(DIRECTORY ${partita_layers} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/partita"
-        FILES_MATCHING PATTERN "*.hpp" PATTERN partita.hpp EXCLUDE)
-install(FILES actors/partita.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/partita")
+install(TARGETS partita partita_harness EXPORT partita)
+install(DIRECTORY ${partita_layers} tests/harness DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/partita"
+        FILES_MATCHING PATTERN "*.hpp" PATTERN partita.hpp EXCLUDE PATTERN harness.hpp EXCLUDE
+        PATTERN sim EXCLUDE)
+install(FILES actors/partita.hpp tests/harness/harness.hpp
+        DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/partita")
 
 install(EXPORT partita NAMESPACE partita:: FILE partita-targets.cmake DESTINATION "${package_dir}")
 write_basic_package_version_file(partita-config-version.cmake COMPATIBILITY SameMinorVersion)
@@ -14,5 +16,7 @@ install(FILES cmake/partita-config.cmake cmake/FindCAF.cmake
 
 # The file finds its prefix from where it lies, so an installation can be moved.
 file(RELATIVE_PATH pc_to_prefix "/${CMAKE_INSTALL_LIBDIR}/pkgconfig" /)
-configure_file(cmake/partita.pc.in partita.pc @ONLY)
-install(FILES "${PROJECT_BINARY_DIR}/partita.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+foreach(library IN ITEMS partita partita-harness)
+  configure_file(cmake/${library}.pc.in ${library}.pc @ONLY)
+  install(FILES "${PROJECT_BINARY_DIR}/${library}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endforeach()

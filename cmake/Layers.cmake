@@ -20,16 +20,18 @@ function(partita_stage layer source name)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${source}" "${folder}/${name}" SYMBOLIC)
 endfunction()
 
-# Compiles the folder LAYER as partita_LAYER. The other arguments are what it may use.
-function(partita_layer layer)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${layer}/*.cpp")
-  add_library(partita_${layer} OBJECT ${sources})
+# Compiles FOLDER as partita_LAYER, a library of that KIND. The other arguments are what it may use.
+function(partita_layer kind folder)
+  cmake_path(GET folder FILENAME layer)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
+  add_library(partita_${layer} ${kind} ${sources})
   partita_own_code(partita_${layer})
-  partita_stage(${layer} ${layer} ${layer})
+  partita_stage(${layer} ${folder} ${layer})
   # Several sources at a time, as most of the compiler's time goes to the headers that they share.
   set_target_properties(partita_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON
                                                     UNITY_BUILD_BATCH_SIZE 12)
   target_compile_options(partita_${layer} PRIVATE -fno-semantic-interposition)
-  target_include_directories(partita_${layer} PUBLIC "${PROJECT_BINARY_DIR}/stage/${layer}")
+  target_include_directories(partita_${layer} PUBLIC
+                             $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/stage/${layer}>)
   target_link_libraries(partita_${layer} PUBLIC ${ARGN})
 endfunction()

@@ -80,6 +80,17 @@ std::string in_quotes(std::string_view text) {
   return fmt::format("{:?}", text);
 }
 
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  return in_quotes(text.substr(0, longest)) + (text.size() > longest ? "..." : "");
+}
+
+void check_range(std::string_view setting, std::size_t value, std::size_t most) {
+  if (value == 0 || value > most)
+    throw error{errc::invalid_argument,
+                fmt::format("{} must be 1 to {}, and is {}", setting, most, value)};
+}
+
 void refuse_size(std::string_view what, std::size_t bytes, std::size_t limit) {
   throw error{errc::too_large,
               fmt::format("the {} takes {} bytes, and the limit is {}; split it into smaller ones",

@@ -68,6 +68,9 @@ error current_error(errc code);
 /// Users' text in quotes, with control characters escaped, for errors and logs.
 std::string in_quotes(std::string_view text);
 
+/// The same, cut to what fits a line.
+std::string excerpt(std::string_view text);
+
 /// Throws `too_large` for the `what` that takes `bytes`.
 [[noreturn]] void refuse_size(std::string_view what, std::size_t bytes, std::size_t limit);
 
@@ -75,6 +78,9 @@ inline void check_size(std::string_view what, std::size_t bytes, std::size_t lim
   if (bytes > limit) [[unlikely]]
     refuse_size(what, bytes, limit);
 }
+
+/// Throws `invalid_argument` unless the `setting` is 1 to `most`.
+void check_range(std::string_view setting, std::size_t value, std::size_t most);
 
 /// Throws `invalid_argument` unless `name` is a usable name for a `what`.
 void check_name(std::string_view what, std::string_view name);

@@ -6,10 +6,20 @@ add_compile_options(-O0)
 
 partita_program(test-server processes/server.cpp)
 partita_program(test-clash processes/clash.cpp)
-partita_program(partita-tests "support/*.cpp;unit/*.cpp;grid/*.cpp;processes/*_test.cpp"
-                partita_child $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
-target_compile_definitions(partita-tests PRIVATE PARTITA_TEST_SERVER="$<TARGET_FILE:test-server>")
-add_dependencies(partita-tests test-server)
+
+find_program(GO go REQUIRED)
+set(porcupine "${CMAKE_CURRENT_BINARY_DIR}/test-porcupine")
+add_custom_command(OUTPUT "${porcupine}" COMMAND "${GO}" build -buildvcs=false -o "${porcupine}"
+                   DEPENDS porcupine/main.go porcupine/go.mod
+                   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/porcupine")
+add_custom_target(build-porcupine DEPENDS "${porcupine}")
+
+partita_program(partita-tests "support/*.cpp;unit/*.cpp;grid/*.cpp;simulated/*.cpp;processes/*_test.cpp"
+                partita::harness partita_child
+                $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
+target_compile_definitions(partita-tests PRIVATE PARTITA_TEST_SERVER="$<TARGET_FILE:test-server>"
+                                                 PARTITA_PORCUPINE="${porcupine}")
+add_dependencies(partita-tests test-server build-porcupine)
 catch_discover_tests(partita-tests PROPERTIES TIMEOUT 300)
 
 add_test(NAME two-types-with-one-name-stop-the-node COMMAND test-clash)
@@ -24,6 +34,10 @@ set(scripts "${CMAKE_CURRENT_SOURCE_DIR}/scripts")
 add_test(NAME example-hello COMMAND example-hello)
 set_tests_properties(example-hello PROPERTIES PASS_REGULAR_EXPRESSION "^Markham has 5 people\n$")
 add_test(NAME example-manual COMMAND example-manual)
+partita_program(example-guide examples/guide.cpp partita::harness)
+add_test(NAME example-guide COMMAND example-guide)
+partita_program(example-lost-update examples/lost_update.cpp partita::harness)
+add_test(NAME example-lost-update COMMAND example-lost-update)
 add_test(NAME docs-quote-the-examples COMMAND "${scripts}/snippets.sh" "${PROJECT_SOURCE_DIR}")
 add_test(NAME demo-tour COMMAND "${scripts}/tour.sh" $<TARGET_FILE:partita-demo>)
 add_test(NAME demo-words COMMAND "${scripts}/words.sh" $<TARGET_FILE:partita-demo>)

@@ -6,11 +6,13 @@
 
 namespace partita::detail {
 
-void admission::wait_for_room(const timekeeper& time, instant deadline) {
+void admission::wait_for_room(timekeeper& time, instant deadline) {
   if (!may_block() && load_.is_below(2 * most_calls_, 2 * limits::bytes_in_flight))
     return;
   // A waiter is woken when a quarter has drained, and looks for itself in case less ever does.
   constexpr std::chrono::milliseconds look_again{2};
+  if (may_block() && !has_room())
+    time.before_sleep([&] { return has_room(); }, deadline);
   while (!has_room()) {
     if (!may_block() || time.now() >= deadline)
       throw error{errc::overloaded,

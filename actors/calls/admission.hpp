@@ -17,7 +17,7 @@ public:
 
   /// Returns once there is room. Throws `overloaded` at the deadline, or at once on a thread that
   /// must not block when the reserve for those is spent too.
-  void wait_for_room(const timekeeper& time, instant deadline);
+  void wait_for_room(timekeeper& time, instant deadline);
 
   void enter(std::size_t bytes) noexcept { load_.add(bytes); }
   void leave(std::size_t bytes) noexcept;

@@ -25,9 +25,11 @@ public:
 
 std::shared_ptr<grid_executor> grid_executor::spawn(caf::actor_system& system, census& living,
                                                     std::shared_ptr<admission> in_flight,
+                                                    std::shared_ptr<timekeeper> time,
                                                     std::shared_ptr<transport> links) {
   auto made = std::make_shared<grid_executor>();
   made->in_flight_ = std::move(in_flight);
+  made->time_ = std::move(time);
   made->links_ = std::move(links);
   made->actor_ = spawn_quietly<actor>(system, living, made);
   return made;
@@ -38,9 +40,10 @@ void grid_executor::post(std::unique_ptr<continuation> work) {
   continuation_queue::post(std::move(work));
 }
 
-void grid_executor::hurry() noexcept {
+void grid_executor::before_sleep(const completion& awaited) {
   if (links_)
-    links_->flush();
+    links_->flush(); // the call must not wait for others to go with
+  time_->before_sleep([&] { return awaited.is_done(); }, instant::max());
 }
 
 void grid_executor::stop() {

@@ -13,10 +13,11 @@ public:
   /// What is queued counts as in flight, so that callers wait for slow continuations.
   static std::shared_ptr<grid_executor> spawn(caf::actor_system& system, census& living,
                                               std::shared_ptr<admission> in_flight,
+                                              std::shared_ptr<timekeeper> time,
                                               std::shared_ptr<transport> links);
 
   void post(std::unique_ptr<continuation> work) override;
-  void hurry() noexcept override;
+  void before_sleep(const completion& awaited) override;
 
   /// The actor quits once it has run what is queued.
   void stop();
@@ -30,6 +31,7 @@ private:
   void run(std::unique_ptr<continuation> work);
 
   std::shared_ptr<admission> in_flight_;
+  std::shared_ptr<timekeeper> time_;
   std::shared_ptr<transport> links_;
   caf::actor actor_;
   batch running_;

@@ -101,6 +101,13 @@ bool map_book::tick(instant now) {
   return true;
 }
 
+void map_book::list_unfinished(std::vector<std::string>& found) {
+  const std::scoped_lock lock{mutex_};
+  for (const auto& waiting : pending_)
+    found.push_back("map " + in_quotes(waiting.map->definition.name) + ": its opening by " +
+                    to_string(*table_.find(coordinator_)));
+}
+
 void map_book::close(const error& why) {
   const std::scoped_lock lock{mutex_};
   closed_ = why;

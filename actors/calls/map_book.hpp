@@ -34,6 +34,8 @@ public:
   /// Fails what has waited too long. True if anything still waits.
   bool tick(instant now);
 
+  void list_unfinished(std::vector<std::string>& found);
+
   /// Fails all that waits, now and from now on.
   void close(const error& why);
 

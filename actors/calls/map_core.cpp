@@ -40,9 +40,9 @@ void map_core::submit(call_ptr what, key_hash key, wire::shape shape,
   const auto partition = key.partition(partitions());
   address(*what, partition, shape, &processor);
   what->work.place = key.place();
-  if (how == manner::asynchronous)
-    end.home = router_->executor_for(partition);
   router_->submit(std::move(what), timeout_, how);
+  if (how == manner::asynchronous || !end.is_done())
+    end.home = router_->executor_for(partition);
 }
 
 void map_core::submit_all(std::span<const call_ptr> parts, const registration* predicate,

@@ -25,7 +25,10 @@ public:
   std::atomic<bool> is_open{false};
 };
 
-/// `failure` as the caller is to read it: with the map, the processor and the member.
+/// The map, the processor and the member.
+std::string describe(const call& what);
+
+/// `failure` as the caller is to read it.
 error describe(const call& what, const error& failure);
 
 /// Finishes `what`, with its failure described.

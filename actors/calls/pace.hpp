@@ -14,7 +14,7 @@
 
 namespace partita::detail {
 
-inline bool is_quick(const processor_type& type) noexcept {
+inline bool has_been_quick(const processor_type& type) noexcept {
   constexpr std::int32_t trusted_from = 32;
   return type.credit.load(std::memory_order_relaxed) >= trusted_from;
 }
@@ -25,31 +25,26 @@ struct effort {
   const processor_type* processor = nullptr;
   std::int32_t entries = 1;
   bool is_small = true;
-
-  bool suits_a_borrowed_thread() const noexcept {
-    return is_small && (processor == nullptr || is_quick(*processor));
-  }
 };
 
-/// Books the time until the end of the scope to a type's account.
+/// Books the time until the end of the scope to a type's account. A thread has one at a time.
 class pace_meter {
 public:
   /// `type` may be null.
   pace_meter(const processor_type* type, std::int32_t entries) noexcept
-      : type_(type), entries_(entries), start_(coarse_microseconds()) {}
+      : type_(type), entries_(entries), start_(coarse_microseconds()) {
+    running = type != nullptr ? this : nullptr;
+  }
   pace_meter(const pace_meter&) = delete;
   pace_meter& operator=(const pace_meter&) = delete;
+  ~pace_meter() { stop(); }
 
-  ~pace_meter() {
-    if (type_ == nullptr)
-      return;
-    const auto cost = (coarse_microseconds() - start_) / microseconds_per_credit;
-    const auto before = type_->credit.load(std::memory_order_relaxed);
-    // An account that is nearly full is not written, so that threads do not fight over it.
-    if (cost == 0 && before > most_credit / 2)
-      return;
-    const auto after = std::clamp(before + entries_ - cost, most_debt, most_credit);
-    type_->credit.store(static_cast<std::int32_t>(after), std::memory_order_relaxed);
+  /// Ends this thread's measurement, before it does what is no part of the processor's time. A
+  /// thread that wakes another may lose its core to it, and a type that was charged for that would
+  /// never get back from the workers.
+  static void stop() noexcept {
+    if (const auto* meter = std::exchange(running, nullptr))
+      meter->book();
   }
 
 private:
@@ -62,6 +57,18 @@ private:
     static_cast<void>(clock_gettime(CLOCK_MONOTONIC_COARSE, &now));
     return now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
   }
+
+  void book() const noexcept {
+    const auto cost = (coarse_microseconds() - start_) / microseconds_per_credit;
+    const auto before = type_->credit.load(std::memory_order_relaxed);
+    // An account that is nearly full is not written, so that threads do not fight over it.
+    if (cost == 0 && before > most_credit / 2)
+      return;
+    const auto after = std::clamp(before + entries_ - cost, most_debt, most_credit);
+    type_->credit.store(static_cast<std::int32_t>(after), std::memory_order_relaxed);
+  }
+
+  static inline thread_local constinit const pace_meter* running = nullptr;
 
   const processor_type* type_;
   std::int32_t entries_;

@@ -58,7 +58,7 @@ std::optional<error> partition_actor::turn::run_at_once(call& local, live_operat
 
 partition_actor::turn partition_actor::try_borrow(const call& local, bool patience) {
   if (current_duty == duty::partition ||
-      !effort_of(local.work, local.processor, local.bytes).suits_a_borrowed_thread())
+      !suits_a_borrowed_thread(effort_of(local.work, local.processor, local.bytes)))
     return {};
   // Backing off lets one borrower make many calls while the actor is in its cache.
   constexpr int longest_pause = 1024;
@@ -81,7 +81,7 @@ bool partition_actor::queue(const wire::request& request, call_ptr local) {
 
 void partition_actor::deliver(const wire::message& message, std::string_view payload) {
   const auto expected = effort_of(message, host_.types());
-  if (expected.suits_a_borrowed_thread() && try_take_turn(*this)) {
+  if (suits_a_borrowed_thread(expected) && try_take_turn(*this)) {
     const turn taken{this};
     return handle(message, nullptr, expected);
   }

@@ -3,6 +3,7 @@
 #include "partita/actors/calls/load.hpp"
 #include "partita/actors/calls/pace.hpp"
 #include "partita/actors/runtime/grid_actor.hpp"
+#include "partita/actors/runtime/surroundings.hpp"
 #include "partita/cluster/replication/partition.hpp"
 #include "partita/cluster/routing/call.hpp"
 
@@ -40,8 +41,8 @@ public:
   };
 
   partition_actor(caf::actor_config& setup, census& living, replica_host& host, partition_id id,
-                  spdlog::logger& log)
-      : grid_actor(setup, living, host, id), host_(host), log_(log) {}
+                  timekeeper& time, spdlog::logger& log)
+      : grid_actor(setup, living, host, id), host_(host), time_(time), log_(log) {}
 
   /// Takes the turn if `local` is quick and this thread is free to run it. With `patience`, it
   /// waits a moment for another borrower.
@@ -56,6 +57,9 @@ public:
   /// Readies the cache for a call to one key that is about to be delivered.
   void prefetch(chain_id chain, const wire::work& work, lookup_step step);
 
+  /// Only while no thread can run the actor.
+  const partition& copies() noexcept { return state(); }
+
   caf::behavior make_behavior() override;
 
 private:
@@ -68,9 +72,13 @@ private:
   };
 
   bool has_room() const noexcept;
+  bool suits_a_borrowed_thread(effort expected) const noexcept {
+    return expected.is_small && time_.is_quick(expected.processor);
+  }
   void handle(const wire::message& message, live_operation* live, effort expected);
 
   replica_host& host_;
+  timekeeper& time_;
   spdlog::logger& log_;
   load queued_;
 };

@@ -166,6 +166,13 @@ void route::close(const error& why) {
   end_all(all, why);
 }
 
+void route::list_unfinished(std::vector<std::string>& found) {
+  const std::scoped_lock lock{mutex_};
+  for (const auto* what : lane_.calls())
+    if (what->map != nullptr)
+      found.push_back(describe(*what));
+}
+
 void route::check_open() {
   const std::scoped_lock lock{mutex_};
   if (closed_)

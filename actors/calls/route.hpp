@@ -41,6 +41,8 @@ public:
   /// Ends every call with `why`, now and from now on.
   void close(const error& why);
 
+  void list_unfinished(std::vector<std::string>& found);
+
   /// Throws what it was closed with.
   void check_open();
 

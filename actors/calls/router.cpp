@@ -50,6 +50,7 @@ map_state& router::open(std::string_view name, const store_type& type, const map
   auto& map = maps_.open(definition, routes_for(definition.backups));
   if (!map.is_open && may_block()) {
     const auto agreed = std::make_shared<promised<void>>();
+    agreed->home = executor_for(0);
     maps_.when_open(map, context_.time.now() + timeout, [agreed](std::optional<error> failure) {
       agreed->complete(std::move(failure));
     });
@@ -169,6 +170,13 @@ void router::close() {
   for (auto* routes : all_routes())
     for (auto& way : *routes)
       way.close(node_closed());
+}
+
+void router::list_unfinished(std::vector<std::string>& found) {
+  maps_.list_unfinished(found);
+  for (auto* routes : all_routes())
+    for (auto& way : *routes)
+      way.list_unfinished(found);
 }
 
 void router::check_open() const {

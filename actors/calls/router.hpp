@@ -39,6 +39,8 @@ public:
   /// Ends every call, now and from now on.
   void close();
 
+  void list_unfinished(std::vector<std::string>& found);
+
   /// Throws `closed`.
   void check_open() const;
 

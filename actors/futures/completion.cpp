@@ -28,8 +28,9 @@ bool completion::check() noexcept {
 void completion::wait() {
   if (!may_block() && (state_.load(std::memory_order_acquire) & seen) == 0)
     refuse_blocking("waiting for a future", outcome::unknown);
-  if (!is_done() && home)
-    home->hurry();
+  if (!is_done())
+    if (auto* host = home ? home.get() : executor::for_the_homeless)
+      host->before_sleep(*this);
   while (!check()) {
     const auto state = state_.fetch_or(has_sleeper, std::memory_order_relaxed) | has_sleeper;
     if ((state & done) == 0)

@@ -8,6 +8,7 @@
 
 namespace partita::detail {
 
+class completion;
 class executor;
 
 /// Work that waits for a call to end.
@@ -29,8 +30,11 @@ public:
   virtual ~executor() = default;
   virtual void post(std::unique_ptr<continuation> work) = 0;
 
-  /// A thread is about to sleep for a call of this executor's node, which must not wait for others.
-  virtual void hurry() noexcept {}
+  /// The thread is about to sleep for `awaited`, which is at home here.
+  virtual void before_sleep(const completion& /*awaited*/) {}
+
+  /// Is told in that way of what has no home, such as a coroutine. Only the harness sets it.
+  static inline thread_local constinit executor* for_the_homeless = nullptr;
 };
 
 /// The end of a call, which threads can wait for and continuations can follow.

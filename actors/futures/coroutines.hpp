@@ -39,7 +39,7 @@ public:
   ~coroutine_base() {
     if (!has_ended_)
       failure_ =
-          error{errc::closed, "the actor that the coroutine ran in has quit", outcome::unknown};
+          error{errc::closed, "the coroutine's actor or cluster has ended", outcome::unknown};
     state_->complete(std::move(failure_));
   }
 
@@ -93,7 +93,8 @@ public:
     const auto source = source_; // the coroutine, and this with it, may end before the call returns
     source->when_done(actor_ != nullptr ? inbox_for_one(actor_) : source->home,
                       [frame = std::move(frame)]() mutable {
-                        std::coroutine_handle<>::from_address(frame.release()).resume();
+                        if (!is_abandoning)
+                          std::coroutine_handle<>::from_address(frame.release()).resume();
                       });
   }
 

@@ -21,6 +21,11 @@ enum class duty : std::uint8_t {
 // NOLINTNEXTLINE(*-non-const-global-variables)
 inline thread_local constinit duty current_duty = duty::none;
 
+/// Set while a simulated cluster ends. The test whose variables its continuations and coroutines
+/// refer to has ended before it, so they fail with `closed` and do not run.
+// NOLINTNEXTLINE(*-non-const-global-variables)
+inline thread_local constinit bool is_abandoning = false;
+
 inline bool may_block() noexcept {
   return current_duty == duty::none;
 }

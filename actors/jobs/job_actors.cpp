@@ -1,5 +1,6 @@
 #include "partita/actors/jobs/job_actors.hpp"
 
+#include "partita/actors/futures/this_thread.hpp"
 #include "partita/cluster/jobs/coordinator.hpp"
 #include "partita/cluster/jobs/job_member.hpp"
 
@@ -36,12 +37,14 @@ public:
 class task_actor final : public grid_actor<job_task> {
 public:
   task_actor(caf::actor_config& setup, census& living, job_site site, task_plan* plan,
-             caf::actor member)
+             caf::actor member, duty manner)
       : grid_actor(setup, living, site, std::move(*plan), reminder(this)),
-        member_(std::move(member)) {}
+        member_(std::move(member)),
+        duty_(manner) {}
 
   caf::behavior make_behavior() override {
     return {[this](mail<task_event>& event) {
+      const on_duty working{duty_};
       auto report = state().on(event.content);
       if (!report)
         return;
@@ -61,6 +64,7 @@ private:
   }
 
   caf::actor member_;
+  duty duty_;
 };
 
 class member_actor final : public grid_actor<job_member> {
@@ -92,9 +96,10 @@ public:
 private:
   job_member::task_handle spawn_task(census& living, job_site site, task_plan plan) {
     const auto self = caf::actor_cast<caf::actor>(this);
-    auto task = plan.processor->is_blocking()
-                    ? spawn_on_own_thread<task_actor>(system(), living, site, &plan, self)
-                    : spawn_quietly<task_actor>(system(), living, site, &plan, self);
+    auto task =
+        plan.processor->is_blocking()
+            ? spawn_on_own_thread<task_actor>(system(), living, site, &plan, self, duty::none)
+            : spawn_quietly<task_actor>(system(), living, site, &plan, self, duty::shared);
     return [task = std::move(task)](task_event event) { send_mail(task, std::move(event)); };
   }
 

@@ -64,6 +64,16 @@ void job_book::on_new_coordinator(member_id coordinator) {
   fail_all(std::move(lock), lost_during_job(old).within("the coordinator"));
 }
 
+void job_book::list_unfinished(std::vector<std::string>& found) {
+  const std::scoped_lock lock{mutex_};
+  for (const auto& each : jobs_) {
+    auto& text =
+        found.emplace_back("a job coordinated by " + to_string(*table_.find(coordinator_)));
+    for (const auto& vertex : each.second->vertices)
+      text += ", vertex " + in_quotes(vertex->name);
+  }
+}
+
 void job_book::close() {
   std::unique_lock lock{mutex_};
   is_closed_ = true;

@@ -20,6 +20,8 @@ public:
   /// Fails the jobs of the old one.
   void on_new_coordinator(member_id coordinator);
 
+  void list_unfinished(std::vector<std::string>& found);
+
   /// Fails every job, now and from now on.
   void close();
 

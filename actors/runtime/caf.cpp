@@ -51,6 +51,19 @@ caf::error to_caf(const error& failure) {
 
 namespace detail {
 
+error from_caf(const caf::actor_system& system, const caf::error& failure) {
+  const auto& context = failure.context();
+  if (failure.category() != error_category || !context.match_elements<std::string, std::string>())
+    return {errc::processor_failed, system.render(failure), outcome::unknown};
+  const bool is_unknown = context.get_as<std::string>(1) == to_string(outcome::unknown);
+  return {static_cast<errc>(failure.code()), context.get_as<std::string>(0),
+          is_unknown ? outcome::unknown : outcome::not_applied};
+}
+
+bool has_threads(caf::actor_system& system) {
+  return system.scheduler().detaches_utility_actors();
+}
+
 void end_turn(caf::scheduled_actor& taken) {
   if (taken.mailbox().try_block())
     return;

@@ -2,6 +2,8 @@
 
 // Every use of CAF that differs between its versions. This is written for 0.17.
 
+#include "partita/messages/error.hpp"
+
 #include <caf/actor.hpp>
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
@@ -40,9 +42,17 @@ caf::actor spawn_quietly(caf::actor_system& system, Args&&... args) {
   return system.spawn<Actor, caf::hidden + caf::lazy_init>(std::forward<Args>(args)...);
 }
 
-/// The same with a thread of its own.
+/// What `to_caf` was given, or else a `processor_failed` with an unknown outcome.
+error from_caf(const caf::actor_system& system, const caf::error& failure);
+
+/// False for CAF's test scheduler.
+bool has_threads(caf::actor_system& system);
+
+/// The same with a thread of its own, if the system has any.
 template <class Actor, class... Args>
 caf::actor spawn_on_own_thread(caf::actor_system& system, Args&&... args) {
+  if (!has_threads(system))
+    return spawn_quietly<Actor>(system, std::forward<Args>(args)...);
   return system.spawn<Actor, caf::hidden + caf::detached>(std::forward<Args>(args)...);
 }
 

@@ -25,10 +25,15 @@ private:
 /// Tells an actor of the grid to finish.
 struct stop_order {};
 
+/// Tells the grid's actors from the users'.
+inline constexpr const char* grid_actor_name = "partita";
+
 /// An actor that is a shell around a `State`. The state ends with the actor, not with its handles.
 template <class State>
 class grid_actor : public caf::event_based_actor {
 public:
+  const char* name() const final { return grid_actor_name; }
+
   void on_exit() override {
     state_.reset();
     census_.leave();

@@ -6,7 +6,6 @@
 #include <spdlog/logger.h>
 
 #include <algorithm>
-#include <thread>
 
 namespace partita::detail {
 namespace {
@@ -29,18 +28,18 @@ runtime::runtime(caf::actor_system& system, setup parts)
   replica_host& host = *this;
   for (partition_id id = 0; id < table_.size(); ++id)
     partitions_.push_back(
-        spawn_quietly<partition_actor>(system, actors_, host, id, *settings_.logger));
-  const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
-  while (executors_.size() < cores)
-    executors_.push_back(grid_executor::spawn(system, executor_actors_, in_flight_, links_));
+        spawn_quietly<partition_actor>(system, actors_, host, id, *time_, *settings_.logger));
+  while (executors_.size() < parts.cores)
+    executors_.push_back(grid_executor::spawn(system, executor_actors_, in_flight_, time_, links_));
   const job_site site{{table_, own_member(), *this}, types_, host};
-  coordinator_ = spawn_coordinator(system, actors_, site, cores, random());
+  coordinator_ = spawn_coordinator(system, actors_, site, parts.cores, random());
   member_ = spawn_member(system, actors_, site);
   time_->start(*this);
 }
 
-void runtime::stop() {
-  is_stopping_ = true;
+void runtime::close() {
+  if (is_stopping_.exchange(true))
+    return;
   if (links_)
     links_->stop();
   time_->stop();
@@ -50,17 +49,33 @@ void runtime::stop() {
     send_mail(actor, stop_order{});
   send_mail(coordinator_, stop_order{});
   send_mail(member_, stop_order{});
-  actors_.wait_until_empty();
+}
+
+void runtime::stop() {
+  close();
+  wait_for(actors_);
   for (const auto& executor : executors_)
     executor->stop();
-  executor_actors_.wait_until_empty();
+  wait_for(executor_actors_);
+}
+
+void runtime::wait_for(census& actors) {
+  time_->before_sleep([&] { return actors.size() == 0; }, instant::max());
+  actors.wait_until_empty();
+}
+
+std::vector<std::string> runtime::unfinished() {
+  std::vector<std::string> found;
+  router_.list_unfinished(found);
+  jobs_.list_unfinished(found);
+  return found;
 }
 
 statistics runtime::stats() const {
   const std::scoped_lock lock{mutex_};
   // Beside the partitions there are the coordinator and the member.
   return {.calls_in_flight = in_flight_->calls(),
-          .job_processors = actors_.size() - partitions_.size() - 2,
+          .job_processors = is_stopping_ ? 0 : actors_.size() - partitions_.size() - 2,
           .lost_members = lost_.size(),
           .repairs = repairs_};
 }
@@ -76,6 +91,7 @@ job runtime::submit(const dag& graph) {
 }
 
 void runtime::send(member_id to, const wire::message& what) {
+  pace_meter::stop();
   if (to == self_)
     deliver(self_, what, {});
   else

@@ -22,15 +22,23 @@ public:
     catalog types;
     partition_table table;
     member_id self;
-    std::unique_ptr<timekeeper> time;
+    std::size_t cores;
+    std::shared_ptr<timekeeper> time;
     /// Null for a member with no open port.
-    std::unique_ptr<transport> links;
+    std::shared_ptr<transport> links;
   };
 
   runtime(caf::actor_system& system, setup parts);
 
-  /// Ends every call and job, and waits for the actors.
+  /// Ends every call and job.
+  void close();
+  /// Closes, and waits for the actors.
   void stop();
+
+  /// Its unfinished calls and jobs, for people to read.
+  std::vector<std::string> unfinished();
+
+  partition_actor& partition_at(partition_id id) const;
 
   const member& own_member() const noexcept { return *table_.find(self_); }
   const partition_table& table() const noexcept override { return table_; }
@@ -48,7 +56,7 @@ private:
   /// `payload` is what `message` was read from, unless this member sent it.
   void deliver(member_id from, const wire::message& message, std::string_view payload);
   void prefetch(const wire::message& message, lookup_step step);
-  partition_actor& partition_at(partition_id id) const;
+  void wait_for(census& actors);
 
   void send(member_id to, const wire::message& what) override;
   member_id self() const noexcept override { return self_; }
@@ -65,7 +73,7 @@ private:
   const catalog types_;
   const partition_table table_;
   const member_id self_;
-  const std::unique_ptr<timekeeper> time_;
+  const std::shared_ptr<timekeeper> time_;
   const std::shared_ptr<transport> links_;
   const std::shared_ptr<admission> in_flight_;
   std::atomic<bool> is_stopping_{false};

@@ -8,6 +8,10 @@
 
 namespace partita::detail {
 
+class processor_type;
+
+using condition = std::function<bool()>;
+
 /// What the surroundings tell a member. Any thread may call.
 class listener {
 public:
@@ -63,13 +67,22 @@ private:
 /// Clocks and chance. Any thread may call.
 class timekeeper {
 public:
+  static constexpr std::chrono::milliseconds tick_period{5};
+
   virtual ~timekeeper() = default;
 
   virtual instant now() const noexcept = 0;
   virtual timestamp wall_time() const noexcept = 0;
   virtual std::uint64_t random() noexcept = 0;
 
-  /// Asks for one `on_tick`, a few milliseconds from now. Nobody asks while the member is idle.
+  /// Whether a small call may run on a borrowed thread. `type` is null if it runs no processor.
+  virtual bool is_quick(const processor_type* type) noexcept = 0;
+
+  /// The thread is about to sleep until `is_reached` or `deadline`. The harness, which has no other
+  /// thread, runs its cluster until then, and throws if that time can never come.
+  virtual void before_sleep(const condition& is_reached, instant deadline) = 0;
+
+  /// Asks for one `on_tick`, a `tick_period` from now. Nobody asks while the member is idle.
   virtual void request_tick() = 0;
 
   virtual void start(listener& member) = 0;

@@ -1,3 +1,4 @@
+#include "partita/actors/calls/pace.hpp"
 #include "partita/actors/futures/this_thread.hpp"
 #include "partita/actors/runtime/surroundings.hpp"
 #include "partita/messages/hash.hpp"
@@ -11,13 +12,17 @@
 namespace partita::detail {
 namespace {
 
-constexpr std::chrono::milliseconds tick_period{5};
-
 class system_timekeeper final : public timekeeper {
 public:
   instant now() const noexcept override { return std::chrono::steady_clock::now(); }
   timestamp wall_time() const noexcept override { return std::chrono::system_clock::now(); }
   std::uint64_t random() noexcept override { return dice{++seed_}.roll(); }
+
+  bool is_quick(const processor_type* type) noexcept override {
+    return type == nullptr || has_been_quick(*type);
+  }
+
+  void before_sleep(const condition& /*is_reached*/, instant /*deadline*/) override {}
 
   void request_tick() override {
     if (is_requested_.load() || is_requested_.exchange(true))

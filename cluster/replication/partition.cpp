@@ -40,6 +40,14 @@ replica* partition::replica_for(std::uint32_t backups) {
   return held != nullptr ? &held->copy : nullptr;
 }
 
+std::vector<const replica*> partition::replicas() const {
+  std::vector<const replica*> all;
+  all.reserve(seats_.size());
+  for (const auto& held : seats_)
+    all.push_back(&held.second.copy);
+  return all;
+}
+
 partition::seat* partition::take_seat(std::uint32_t backups) {
   const chain_id id{id_, backups};
   if (std::ranges::count(host_.table().chain(id).members, host_.self()) == 0)

@@ -19,6 +19,9 @@ public:
   /// Null unless this member is in that chain.
   replica* replica_for(std::uint32_t backups);
 
+  /// Those that have been used.
+  std::vector<const replica*> replicas() const;
+
 private:
   struct seat {
     seat(replica_host& host, chain_id id);

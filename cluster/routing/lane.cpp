@@ -9,6 +9,17 @@ call_number advanced(call_number from, std::size_t steps) {
 
 } // namespace
 
+std::vector<const call*> lane::calls() const {
+  std::vector<const call*> all;
+  for (const auto& held : window_)
+    if (held.what)
+      all.push_back(held.what.get());
+  for (const auto& turn : turns_)
+    for (const auto& what : turn.second)
+      all.push_back(what.get());
+  return all;
+}
+
 void lane::submit(call_ptr what, outlet& out) {
   if (const auto turn = turns_.find(what->caller); turn != turns_.end()) {
     earliest_ = std::min(earliest_, what->deadline);

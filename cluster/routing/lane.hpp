@@ -30,6 +30,8 @@ public:
 
   bool is_idle() const noexcept { return window_.empty() && turns_.empty(); }
 
+  std::vector<const call*> calls() const;
+
   void submit(call_ptr what, outlet& out);
 
   /// Removes the call that was answered. Null if it has been given up. One that holds its

@@ -50,6 +50,9 @@ public:
 
   virtual std::size_t size() const noexcept = 0;
 
+  /// Every key and value, in their canonical form.
+  virtual std::map<std::string, std::string> contents() const = 0;
+
   /// Appends the entries at `place`, even if there are none, for another copy to `load`.
   virtual void save(position place, buffer& out) const = 0;
 

@@ -7,6 +7,11 @@ namespace partita::detail {
 /// The stores of the maps that share one chain, each made when it is first used.
 class store_set {
 public:
+  struct slot {
+    type_id type;
+    std::unique_ptr<store> entries;
+  };
+
   explicit store_set(const catalog& types) : types_(types) {}
 
   /// Runs `work`, through `live` if that is given. Whatever goes wrong becomes `run.failure`.
@@ -27,12 +32,9 @@ public:
   /// How the processor of `work` replicates, if this program has it.
   replication_style style_of(const wire::work& work) const;
 
-private:
-  struct slot {
-    type_id type;
-    std::unique_ptr<store> entries;
-  };
+  const std::map<map_id, slot>& all() const noexcept { return stores_; }
 
+private:
   const catalog& types_;
   map_id latest_map_{};
   type_id latest_type_{};

@@ -54,6 +54,14 @@ public:
 
   std::size_t size() const noexcept override { return rows_.size(); }
 
+  std::map<std::string, std::string> contents() const override {
+    std::map<std::string, std::string> all;
+    for (std::size_t number = 0; number < size(); ++number)
+      all.emplace(to_bytes(rows_[number].first, form::canonical),
+                  to_bytes(rows_[number].second, form::canonical));
+    return all;
+  }
+
   void save(position place, buffer& out) const override {
     buffer rows;
     if (const auto held = unread_.find(place); held != unread_.end())

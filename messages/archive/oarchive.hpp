@@ -154,9 +154,9 @@ std::size_t serialized_size(const T& x) {
 }
 
 template <class T>
-std::string to_bytes(const T& x) {
+std::string to_bytes(const T& x, form how = form::wire) {
   buffer out;
-  oarchive{out} << x;
+  oarchive{out, how} << x;
   return std::string{out.view()};
 }
 

@@ -12,9 +12,7 @@ wire::parcel pack_rule(const placement_rule& rule) {
 }
 
 std::uint32_t checked_parallelism(std::size_t count) {
-  if (count == 0 || count > limits::job_processors)
-    throw error{errc::invalid_argument, fmt::format("local parallelism must be 1 to {}, and is {}",
-                                                    limits::job_processors, count)};
+  check_range("local parallelism", count, limits::job_processors);
   return static_cast<std::uint32_t>(count);
 }
 

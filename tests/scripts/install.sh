@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# install.sh SOURCE BUILD COMPILER: a program outside the tree builds against an installation that
+# install.sh SOURCE BUILD COMPILER: programs outside the tree build against an installation that
 # has been moved, through CMake and through pkg-config.
 set -euo pipefail
 source=$1 build=$2 compiler=$3
@@ -8,13 +8,19 @@ trap 'rm -rf "$work"' EXIT
 
 cmake --install "$build" --prefix "$work/first" >/dev/null
 mv "$work/first" "$work/prefix"
-cp "$source/apps/examples/hello.cpp" "$source/tests/outside/CMakeLists.txt" "$work"
+cp "$source"/{apps/examples/hello.cpp,tests/examples/guide.cpp,tests/outside/CMakeLists.txt} "$work"
 cd "$work"
 
 cmake -S . -B build -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" -DCMAKE_CXX_COMPILER="$compiler"
 cmake --build build
 [[ $(build/hello) == 'Markham has 5 people' ]]
+build/guide
 
-read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs partita)
-"$compiler" -std=c++20 hello.cpp -o hello "${flags[@]}"
+compile() {
+  read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs "$2")
+  "$compiler" -std=c++20 "$1.cpp" -o "$1" "${flags[@]}"
+}
+compile guide partita-harness
+./guide
+compile hello partita
 [[ $(./hello) == 'Markham has 5 people' ]]

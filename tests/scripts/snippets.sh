@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Checks that each C++ block in the docs stands in apps/examples, apart from white space.
+# Checks that each C++ block in the docs stands in an example, apart from white space.
 set -euo pipefail
 cd "$1"
 
-examples=$(cat apps/examples/*.cpp | tr -d '[:space:]')
+examples=$(cat {apps,tests}/examples/*.cpp | tr -d '[:space:]')
 fence='```'
 checked=0
 for page in README.md docs/*.md; do

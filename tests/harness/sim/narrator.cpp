@@ -1,0 +1,139 @@
+#include "partita/harness/sim/narrator.hpp"
+
+#include "partita/cluster/map_directory.hpp"
+
+#include <boost/mp11/algorithm.hpp>
+#include <fmt/format.h>
+
+namespace partita::detail {
+namespace {
+
+std::string about_answer(const wire::answer& answer) {
+  switch (answer.verdict) {
+  case wire::verdict::failed:
+    return fmt::format("failed: {}", from_bytes<error>(answer.bytes.bytes).what());
+  case wire::verdict::later:
+    return "turned away";
+  default:
+    return answer.next == end_of_work ? "done" : "one slice done";
+  }
+}
+
+/// Whatever the rarer messages have of a map, a job's vertices and a failure.
+std::string about_fields(const auto& message) {
+  std::string text;
+  if constexpr (requires { message.definition; })
+    text += " " + excerpt(message.definition.name);
+  if constexpr (requires { message.chain; })
+    text += fmt::format(" (partition {})", message.chain.partition);
+  if constexpr (requires { message.job; })
+    text += fmt::format(" (job {:04x})", static_cast<std::uint16_t>(message.job));
+  if constexpr (requires { message.failure; }) {
+    if (message.failure)
+      text += fmt::format(": {}", message.failure->what());
+  }
+  return text;
+}
+
+} // namespace
+
+const std::vector<std::string>& narrator::kinds() {
+  static const auto names = [] {
+    std::vector<std::string> all;
+    boost::mp11::mp_for_each<wire::message>([&]<class T>(const T&) {
+      const auto name = display_name(type_tag::of<T>());
+      all.push_back(name.substr(name.rfind(':') + 1));
+    });
+    return all;
+  }();
+  return names;
+}
+
+std::string narrator::tell(const wire::message& message) {
+  const auto rest = [&]<class T>(const T& content) -> std::string {
+    if constexpr (requires { this->about(content); })
+      return this->about(content);
+    else if constexpr (std::is_same_v<T, wire::reply>)
+      return fmt::format(" {} (partition {}, call {})", about_answer(content.answer),
+                         content.chain.partition, fmt::underlying(content.number));
+    else
+      return about_fields(content);
+  };
+  return kinds()[message.index()] + std::visit(rest, message);
+}
+
+std::string narrator::map_name(map_id map) const {
+  const auto found = maps_.find(map);
+  return found != maps_.end() ? found->second : "a map";
+}
+
+std::string narrator::about(const wire::request& request) {
+  return about(request.work) + about(request.chain, request.ticket);
+}
+
+std::string narrator::about(const wire::update& update) {
+  const auto call = about(update.chain, update.ticket);
+  if (update.action == wire::action::pass)
+    return " with no change" + call;
+  if (update.action == wire::action::store)
+    return fmt::format(" with the values from {} in {}{}", processor_name(update.work.processor),
+                       map_name(update.work.map), call);
+  return about(update.work) + call;
+}
+
+std::string narrator::about(const wire::divergence& divergence) {
+  return fmt::format(" of {}: {}{}", processor_name(divergence.processor), divergence.cause,
+                     about_fields(divergence));
+}
+
+std::string narrator::about(const wire::repair& repair) const {
+  return " of " + map_name(repair.map) + about_fields(repair);
+}
+
+std::string narrator::about(const wire::map_defined& decision) {
+  maps_.try_emplace(id_of_map(decision.definition.name), excerpt(decision.definition.name));
+  return about_fields(decision);
+}
+
+std::string narrator::about(const wire::work& work) {
+  using enum wire::shape;
+  if (work.shape == release)
+    return " to drop old results";
+  if (work.shape == count)
+    return " size of " + map_name(work.map);
+  std::string target = work.shape == keys ? "some keys" : "all entries";
+  if (work.shape == key || work.shape == survey)
+    target = this->key(work.store, work.body.bytes);
+  return fmt::format(" {} on {} in {}", processor_name(work.processor), target, map_name(work.map));
+}
+
+std::string narrator::about(chain_id chain, const wire::ticket& ticket) const {
+  return fmt::format(" (partition {}, call {} of member {})", chain.partition,
+                     fmt::underlying(ticket.number), table_.find(ticket.caller)->index);
+}
+
+std::string narrator::part(type_id store, std::size_t which, std::string_view bytes) const {
+  using readable_types =
+      boost::mp11::mp_list<std::string, short, int, long, long long, unsigned short, unsigned,
+                           unsigned long, unsigned long long, double>;
+  const auto type = types_.find(store)->parts().at(which);
+  std::string text;
+  boost::mp11::mp_for_each<readable_types>([&]<class T>(const T&) {
+    if (*type.info != typeid(T))
+      return;
+    if constexpr (std::is_same_v<T, std::string>)
+      text = excerpt(iarchive{bytes}.read<bytes_view>().bytes);
+    else
+      text = fmt::to_string(iarchive{bytes}.read<T>());
+  });
+  return text.empty() ? "a " + display_name(type) : text;
+}
+
+const std::string& narrator::processor_name(type_id id) {
+  const auto [known, is_new] = processors_.try_emplace(id);
+  if (is_new)
+    known->second = display_name(types_.find(id)->parts().front());
+  return known->second;
+}
+
+} // namespace partita::detail

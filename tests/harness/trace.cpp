@@ -1,0 +1,98 @@
+#include "partita/harness/trace.hpp"
+
+#include "partita/messages/error.hpp"
+#include "partita/messages/limits.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ostream>
+
+namespace partita::harness {
+namespace {
+
+bool is_control(unsigned char c) {
+  return c < ' ' || c == 0x7f;
+}
+
+std::string place_of(const event& happened) {
+  if (happened.from && happened.to)
+    return fmt::format("{} -> {}", *happened.from, *happened.to);
+  return happened.from ? std::to_string(*happened.from) : "";
+}
+
+/// Mermaid reads much punctuation as its own syntax or as HTML, and takes any of it by its number.
+std::string for_mermaid(std::string_view text) {
+  constexpr std::string_view syntax = "#;:<>&%$`\\{}";
+  std::string safe;
+  for (const char c : text)
+    safe += syntax.find(c) == std::string_view::npos ? std::string{c} : fmt::format("#{};", int{c});
+  return safe.empty() ? "#32;" : safe;
+}
+
+} // namespace
+
+void trace::add(event happened) {
+  auto& text = happened.text;
+  if (text.size() > limits::error_bytes)
+    text.replace(limits::error_bytes, text.size(), "...");
+  if (std::ranges::any_of(text, is_control))
+    text = detail::in_quotes(text);
+  events_.push_back(std::move(happened));
+  if (events_.size() > limit_) {
+    events_.pop_front();
+    ++dropped_;
+  }
+}
+
+trace trace::last(std::size_t count) const {
+  trace tail{count};
+  const auto kept = std::min(count, events_.size());
+  tail.events_.assign(events_.end() - static_cast<std::ptrdiff_t>(kept), events_.end());
+  tail.dropped_ = dropped_ + events_.size() - kept;
+  return tail;
+}
+
+std::string trace::text() const {
+  auto out = dropped_ != 0 ? fmt::format("({} earlier events)\n", dropped_) : "";
+  for (const auto& happened : events_)
+    out += fmt::format("{:12.3f} ms  {:<8}{}\n",
+                       std::chrono::duration<double, std::milli>{happened.time}.count(),
+                       place_of(happened), happened.text);
+  return out;
+}
+
+std::string trace::mermaid() const {
+  std::size_t last_member = 0;
+  for (const auto& happened : events_)
+    last_member = std::max({last_member, happened.from.value_or(0), happened.to.value_or(0)});
+  std::string out = "sequenceDiagram\n";
+  for (std::size_t index = 0; index <= last_member; ++index)
+    out += fmt::format("  participant m{0} as member {0}\n", index);
+  if (dropped_ != 0)
+    out += fmt::format("  Note over m0,m{}: {} earlier events\n", last_member, dropped_);
+  for (const auto& [time, from, to, text] : events_) {
+    if (from && to)
+      out += fmt::format("  m{}->>m{}", *from, *to);
+    else if (from)
+      out += fmt::format("  Note over m{}", *from);
+    else
+      out += fmt::format("  Note over m0,m{}", last_member);
+    out += ": " + for_mermaid(text) + "\n";
+  }
+  return out;
+}
+
+std::ostream& operator<<(std::ostream& out, const trace& events) {
+  return out << events.text();
+}
+
+std::string to_string(duration span) {
+  const auto seconds = std::chrono::duration<double>{span}.count();
+  if (std::abs(seconds) < 1e-3)
+    return fmt::format("{:.4g} us", seconds * 1e6);
+  return std::abs(seconds) < 1 ? fmt::format("{:.4g} ms", seconds * 1e3)
+                               : fmt::format("{:.6g} s", seconds);
+}
+
+} // namespace partita::harness

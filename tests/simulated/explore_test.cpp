@@ -1,0 +1,136 @@
+#include "support.hpp"
+
+#include <sstream>
+
+namespace test {
+namespace {
+
+using harness::fault;
+
+/// Holds only while no call fails.
+void trusts_every_call(harness::cluster& sim) {
+  const auto map = open(sim, 0);
+  sim.start_faults();
+  for (const auto& key : keys(10))
+    map.execute_on_key(key, add{});
+}
+
+TEST_CASE("explore shrinks a failure to the faults that it takes, and replays it") {
+  std::ostringstream report;
+  harness::search how{.faults = {fault::kill, fault::skew, fault::jump},
+                      .most_faults = 12,
+                      .spared = {0},
+                      .report = &report};
+  const auto found = harness::explore(how, trusts_every_call);
+  REQUIRE_FALSE(found);
+  REQUIRE(found.failure->faults.size() == 1);
+  CHECK(found.failure->is_repeatable);
+  check_text(report.str(), {"Seed ", "member_lost", ", kill ", "is killed",
+                            "PARTITA_REPLAY=" + found.failure->replay + "\n"});
+
+  how.replay = found.failure->replay;
+  CHECK(harness::explore(how, trusts_every_call).failure.value().trace == found.failure->trace);
+  for (const auto* wrong : {"seven", "7/1", "7/1-20/99", "-7", "7/1-20/0,"}) {
+    how.replay = wrong;
+    check_error(error_of([&] { return harness::explore(how, trusts_every_call); }),
+                errc::invalid_argument, {"replay"});
+  }
+}
+
+TEST_CASE("explore strikes with each kind of fault, and only between start and stop") {
+  const auto [kind, sign] =
+      GENERATE(table<fault, std::string>({{fault::kill, "is killed"},
+                                          {fault::freeze, "is frozen"},
+                                          {fault::split, "split between"},
+                                          {fault::partial_split, "split between"},
+                                          {fault::one_way_split, "split from"},
+                                          {fault::delay, "longer than usual"},
+                                          {fault::cut, "is cut"},
+                                          {fault::skew, "is off by"},
+                                          {fault::jump, "jumps by"}}));
+  std::string struck;
+  const harness::search how{
+      .cluster = {.settings = {.partitions = 6}}, .seeds = 3, .faults = {kind}};
+  CHECK(harness::explore(how, [&, sign = sign](harness::cluster& sim) {
+    const auto map = open(sim, 0);
+    sim.expect(!mentions(sim.trace().text(), sign), "a fault came early");
+    sim.start_faults();
+    map.submit_to_keys(keys(20), add{});
+    sim.settle();
+    sim.stop_faults();
+    struck += sim.trace().text();
+    const auto before = sim.trace().events().size();
+    map.submit_to_keys(keys(20), add{});
+    sim.advance(1min);
+    return !mentions(sim.trace().last(sim.trace().events().size() - before).text(), sign);
+  }));
+  CHECK(mentions(struck, sign));
+}
+
+TEST_CASE("explore sees an expectation that fails in a continuation") {
+  const auto found = harness::explore({.report = nullptr}, [](harness::cluster& sim) {
+    sim.after(1s).then([&] { sim.expect(false, "lost on the way"); });
+    sim.advance(2s);
+  });
+  CHECK(found.failure.value().reason == "lost on the way");
+  CHECK(found.failure->replay == "0");
+}
+
+TEST_CASE("explore says when a scenario does not repeat itself") {
+  int runs = 0;
+  const auto found =
+      harness::explore({.report = nullptr}, [&](harness::cluster&) { return ++runs != 1; });
+  check_text(found.failure.value().text(), {"keeps state"});
+}
+
+struct add_the_clock {
+  void operator()(counter& e) const {
+    static std::int64_t ticks = 0;
+    e.set(++ticks);
+  }
+};
+
+struct falsely_deterministic : add_the_clock {
+  static constexpr bool deterministic = true;
+};
+
+TEST_CASE("the check of the copies finds one that differs or lags") {
+  harness::cluster sim;
+  const auto map = open(sim, 0, 2);
+  map.execute_on_key("a", add_the_clock{});
+  CHECK(sim.check_copies());
+
+  sim.hold_next({.kind = "update"});
+  map.put_async("b", 7);
+  check_text(sim.check_copies().text, {"\"b\" in \"counters\"", "has 7", "has nothing", "heal"});
+  sim.heal();
+  CHECK(sim.check_copies());
+
+  map.execute_on_key("a", falsely_deterministic{});
+  CHECK_FALSE(sim.check_copies());
+}
+
+TEST_CASE("under every fault, calls end, are linearizable, and leave the copies equal") {
+  const auto backups = GENERATE(0, 1, 2);
+  const harness::search how{.cluster = {.members = 4, .settings = {.partitions = 13}}, .seeds = 25};
+  CHECK(harness::explore(how, [&](harness::cluster& sim) {
+    const std::array maps{open(sim, 0, backups), open(sim, 1, backups), open(sim, 2, backups)};
+    sim.start_faults();
+    harness::history<std::int64_t, std::int64_t> calls{sim};
+    for (int i = 0; i < 60; ++i) {
+      const auto key = keys(4).at(sim.random(4));
+      const auto amount = static_cast<std::int64_t>(sim.random(3));
+      calls.record(key, amount, maps.at(sim.random(3)).submit_to_key(key, add{amount}));
+      sim.advance(std::chrono::microseconds{sim.random(10) == 0 ? 2'000'000 : 100});
+    }
+    sim.stop_faults();
+    sim.advance(11s);
+    for (std::size_t member = 0; member < sim.size(); ++member)
+      sim.expect(sim.node(member).stats().calls_in_flight == 0, "a call is past its deadline");
+    sim.expect(sim.check_copies());
+    return calls.check(std::int64_t{0}, [](std::int64_t& n, std::int64_t by) { return n += by; });
+  }));
+}
+
+} // namespace
+} // namespace test

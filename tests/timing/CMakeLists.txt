@@ -1,0 +1,1 @@
+partita_program(harness-bench main.cpp partita::harness)
