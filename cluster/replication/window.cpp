@@ -20,8 +20,9 @@ bool window::is_full() const noexcept {
 
 bool window::add(sequence number, std::size_t bytes, map_id map,
                  std::span<const position> changed) {
-  for (const auto place : changed)
-    changes_.push_back({number, map, place});
+  if (!changed.empty())
+    changes_.push_back({number, map, changed.size()});
+  places_.insert(places_.end(), changed.begin(), changed.end());
   sent_ = {number, sent_.bytes + bytes + changed.size() * sizeof(change)};
   const auto last = asked_.empty() ? confirmed_ : asked_.back();
   const bool ask = steps_between(last.number, number) >= updates_per_confirmation ||
@@ -37,14 +38,21 @@ void window::confirm(sequence number) {
     return;
   confirmed_ = *std::prev(later);
   asked_.erase(asked_.begin(), later);
-  changes_.erase(changes_.begin(), std::ranges::upper_bound(changes_, number, {}, &change::number));
+  auto kept = changes_.begin();
+  auto first_place = places_.begin();
+  for (; kept != changes_.end() && kept->number <= number; ++kept)
+    first_place += static_cast<std::ptrdiff_t>(kept->count);
+  changes_.erase(changes_.begin(), kept);
+  places_ = std::vector(first_place, places_.end()); // a scan makes it large
 }
 
 std::vector<std::pair<map_id, position>> window::changed_since(sequence first) const {
   std::vector<std::pair<map_id, position>> found;
+  auto place = places_.begin();
   for (const auto& changed : changes_)
-    if (changed.number >= first)
-      found.emplace_back(changed.map, changed.place);
+    for (auto count = changed.count; count != 0; --count, ++place)
+      if (changed.number >= first)
+        found.emplace_back(changed.map, *place);
   std::ranges::sort(found);
   found.erase(std::ranges::unique(found).begin(), found.end());
   return found;

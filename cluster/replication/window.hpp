@@ -2,7 +2,6 @@
 
 #include "partita/messages/ids.hpp"
 
-#include <deque>
 #include <span>
 #include <utility>
 #include <vector>
@@ -24,10 +23,11 @@ public:
   std::vector<std::pair<map_id, position>> changed_since(sequence first) const;
 
 private:
+  /// An update that changed the next `count` of `places_`.
   struct change {
     sequence number;
     map_id map;
-    position place;
+    std::size_t count;
   };
 
   /// A point in the stream of updates.
@@ -36,7 +36,8 @@ private:
     std::size_t bytes = 0;
   };
 
-  std::deque<change> changes_;
+  std::vector<change> changes_;
+  std::vector<position> places_;
   /// The updates that asked for a confirmation and have none.
   std::vector<mark> asked_;
   mark confirmed_;

@@ -22,6 +22,7 @@ public:
     return pages_[number / page][number % page];
   }
 
+  position place_of(std::size_t number) const noexcept { return places_[number]; }
   const position_index& index() const noexcept { return index_; }
 
   [[gnu::always_inline]] void prefetch(std::size_t number) const noexcept {

@@ -3,10 +3,21 @@
 #include "partita/cluster/store/store.hpp"
 #include "partita/cluster/store/table.hpp"
 
+#include <boost/container/static_vector.hpp>
+
 #include <algorithm>
 #include <functional>
 
 namespace partita::detail {
+
+/// Whether `value` can be serialized in so many bytes.
+bool is_within(const auto& value, std::size_t bytes) noexcept {
+  try {
+    return serialized_size(value) <= bytes;
+  } catch (...) {
+    return false;
+  }
+}
 
 /// Runs processors on the entries of one slice, each key at most once.
 ///
@@ -58,6 +69,7 @@ public:
   std::size_t written() const noexcept { return written_; }
 
   void finish() {
+    hash_scratch();
     if (run_.role == role::backup && run_.digest != run_.expected_digest) {
       for (auto& [number, value] : overwritten_)
         rows_[number].second = std::move(value);
@@ -73,6 +85,12 @@ public:
   }
 
 private:
+  struct extent {
+    position place;
+    std::size_t start;
+    std::size_t size;
+  };
+
   struct addition {
     position place;
     K key;
@@ -81,11 +99,7 @@ private:
 
   /// An edit that makes a value too large must be taken back, so a large one is not made in place.
   static bool has_room_to_grow(const V& value) noexcept {
-    try {
-      return serialized_size(value) <= limits::value_bytes / 2;
-    } catch (...) {
-      return false;
-    }
+    return is_within(value, limits::value_bytes / 2);
   }
 
   [[gnu::always_inline]] void keep(position place, const K& key,
@@ -105,7 +119,8 @@ private:
       added_.push_back({place, key, std::move(*value)});
   }
 
-  /// Checks that the new value could be sent to another copy, and gives its share of the digest.
+  /// Checks that the new value could be sent to another copy, and gives its share of the digest,
+  /// unless that is added later.
   [[gnu::always_inline]] std::uint64_t inspect(position place, const V* value) {
     if (value == nullptr)
       return mix(~std::uint64_t{place});
@@ -113,15 +128,28 @@ private:
       written_ += checked_size("value", *value, limits::value_bytes);
       return dice{place}.roll();
     }
-    return digest_of(place, *value);
+    add_to_scratch(place, *value);
+    return 0;
   }
 
-  std::uint64_t digest_of(position place, const V& value) {
-    scratch_.truncate(0);
+  /// Values are hashed many at a time, as reading bytes that have only just been written stalls.
+  void add_to_scratch(position place, const V& value) {
+    constexpr std::size_t batch_bytes = 2 * limits::kib;
+    if (unhashed_.size() == unhashed_.capacity() || scratch_.size() > batch_bytes)
+      hash_scratch();
+    const auto start = scratch_.size();
     serializing("value", [&] { oarchive{scratch_, form::canonical} << value; });
-    check_size("value", scratch_.size(), limits::value_bytes);
-    written_ += scratch_.size();
-    return hash_bytes(scratch_.view(), place);
+    const auto size = scratch_.size() - start;
+    check_size("value", size, limits::value_bytes);
+    written_ += size;
+    unhashed_.push_back({place, start, size});
+  }
+
+  void hash_scratch() noexcept {
+    for (const auto& [place, start, size] : unhashed_)
+      run_.digest += hash_bytes({scratch_.data() + start, size}, place);
+    unhashed_.clear();
+    scratch_.truncate(0);
   }
 
   void note(position place, std::uint64_t digest) {
@@ -148,6 +176,7 @@ private:
   std::optional<error> failure_;
   std::optional<V> spare_;
   buffer scratch_;
+  boost::container::static_vector<extent, 32> unhashed_;
   std::vector<addition> added_;
   std::vector<std::uint32_t> erased_;
   boost::container::small_vector<std::pair<std::uint32_t, V>, 1> overwritten_;

@@ -93,6 +93,8 @@ public:
 private:
   using routine_ptr = std::unique_ptr<const routine<K, V>>;
 
+  static constexpr std::size_t look_ahead = 16;
+
   static routine_ptr read_routine(iarchive& in, const processor_type& kind) {
     return routine_ptr{static_cast<const routine<K, V>*>(kind.load(in).release())};
   }
@@ -133,11 +135,41 @@ private:
       predicate = types.at<filter<K, V>>(*id).load(in);
     in.expect_end();
 
-    constexpr std::size_t look_ahead = 12;
-    const auto slice = rows_.index().in_order(static_cast<position>(from), limits::slice_entries);
-    if (slice.size() > rows_.size() / 2)
-      rows_.prefetch_all(); // memory is several times as fast in its own order
     transaction<K, V> changes{rows_, kind.style, run};
+    const auto visit = [&](position place, std::uint32_t number) __attribute__((always_inline)) {
+      const auto& [key, value] = rows_[number];
+      if (!predicate || passes(*predicate, key, value, run))
+        visit_and_report(changes, place, key, number, *processor, kind, run);
+    };
+    if (from == 0 && is_one_slice(kind, run))
+      scan_in_memory_order(changes, visit);
+    else
+      scan_slice(static_cast<position>(from), changes, run, visit);
+    changes.finish();
+  }
+
+  /// Whether a scan has no reason to stop early: the entries are few and look small, and neither
+  /// results nor values have to fit a message.
+  bool is_one_slice(const processor_type& kind, const execution& run) const {
+    const bool may_ship = run.role != role::sole_copy && (!run.digests || kind.style.in_place);
+    return !kind.has_result && !may_ship && run.next == end_of_work && size() != 0 &&
+           size() <= limits::slice_entries &&
+           is_within(rows_[size() / 2].second, limits::slice_bytes / size());
+  }
+
+  void scan_in_memory_order(transaction<K, V>& changes, const auto& visit) {
+    changes.expect(size());
+    for (std::uint32_t number = 0; number < size(); ++number) {
+      if (number + look_ahead < size())
+        rows_.prefetch(number + look_ahead);
+      visit(rows_.place_of(number), number);
+    }
+  }
+
+  void scan_slice(position from, transaction<K, V>& changes, execution& run, const auto& visit) {
+    const auto slice = rows_.index().in_order(from, limits::slice_entries);
+    if (slice.size() > size() / 2)
+      rows_.prefetch_all(); // memory is several times as fast in its own order
     changes.expect(slice.size());
     for (std::size_t i = 0, count = slice.size(); i < count; ++i) {
       if (i + look_ahead < count)
@@ -146,11 +178,8 @@ private:
       // A slice never ends between two equal positions.
       if (i != 0 && place != slice[i - 1].place && ends_before(place, changes, run, i))
         break;
-      const auto& [key, value] = rows_[number];
-      if (!predicate || passes(*predicate, key, value, run))
-        visit_and_report(changes, place, key, number, *processor, kind, run);
+      visit(place, number);
     }
-    changes.finish();
   }
 
   static bool passes(const filter<K, V>& predicate, const K& key, const V& value, execution& run) {

@@ -1,0 +1,5 @@
+module partita/porcupine
+
+go 1.19
+
+require github.com/anishathalye/porcupine v1.0.3
