@@ -1,5 +1,6 @@
 #include "partita/actors/config.hpp"
 
+#include "partita/cluster/membership/membership.hpp"
 #include "partita/messages/error.hpp"
 #include "partita/messages/limits.hpp"
 
@@ -11,6 +12,10 @@ namespace {
 
 constexpr std::size_t most_calls_in_flight = 1'000'000;
 
+[[noreturn]] void refuse(std::string why) {
+  throw error{errc::invalid_argument, std::move(why)};
+}
+
 } // namespace
 
 config checked(config settings) {
@@ -18,13 +23,28 @@ config checked(config settings) {
   check_name("cluster", settings.cluster_name);
   check_range("partitions", settings.partitions, limits::partitions);
   check_range("max_calls_in_flight", settings.max_calls_in_flight, most_calls_in_flight);
-  settings.join_timeout =
-      std::chrono::round<milliseconds>(checked_timeout("join_timeout", settings.join_timeout));
-  settings.call_timeout =
-      std::chrono::round<milliseconds>(checked_timeout("call_timeout", settings.call_timeout));
-  if (settings.listen.empty() && !settings.seeds.empty())
-    throw error{errc::invalid_argument,
-                "a member with seeds must listen; set listen to one of them"};
+  const auto check = [](std::string_view what, milliseconds& timeout) {
+    timeout = std::chrono::round<milliseconds>(checked_timeout(what, timeout));
+  };
+  check("join_timeout", settings.join_timeout);
+  check("call_timeout", settings.call_timeout);
+  check("failure_timeout", settings.failure_timeout);
+  if (settings.leave_timeout.count() != 0)
+    check("leave_timeout", settings.leave_timeout);
+  if (settings.failure_timeout < 2 * membership::heartbeat_period)
+    refuse("failure_timeout must be at least 500 ms, which is two heartbeats");
+  for (const auto& [what, text] : {std::pair{"node", &settings.name}, {"zone", &settings.zone}})
+    if (!text->empty())
+      check_name(what, *text);
+  if (in_quotes(settings.name).size() != settings.name.size() + 2)
+    refuse("the name of a node must be plain text");
+  const bool is_client = settings.role == role::client;
+  if (is_client && !settings.listen.empty())
+    refuse("a client does not listen; leave listen empty");
+  if (!is_client && settings.listen.empty() && !settings.seeds.empty())
+    refuse("a member with seeds must listen; set listen, or make it a client");
+  if (settings.seeds.empty() && (settings.role != role::member || settings.join_only))
+    refuse("a node that founds no cluster needs seeds");
   if (!settings.logger) {
     settings.logger = std::make_shared<spdlog::logger>(
         "partita", std::make_shared<spdlog::sinks::stderr_sink_mt>());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "partita/messages/member.hpp"
+
 #include <chrono>
 #include <memory>
 #include <string>
@@ -15,7 +17,8 @@ namespace partita {
 struct config {
   /// Where this member listens: "127.0.0.1:5701", "[::1]:5701", or "5701" for loopback.
   std::string listen = {};
-  /// Every member of the cluster, this one included, in any order.
+  /// Where it looks for its cluster. If there is none, the seeds found one once all are there, each
+  /// with this same list.
   std::vector<std::string> seeds = {};
   /// Allows addresses other than loopback. Links are neither encrypted nor authenticated, so
   /// whoever can reach them can read and change everything.
@@ -24,7 +27,7 @@ struct config {
   std::string cluster_name = "partita";
   /// The same on every member.
   std::size_t partitions = 271;
-  /// How long the node's constructor waits for the other members.
+  /// How long the node's constructor waits to be let in.
   std::chrono::milliseconds join_timeout = std::chrono::seconds{30};
   /// The deadline of each call, unless its handle has another.
   std::chrono::milliseconds call_timeout = std::chrono::seconds{10};
@@ -33,6 +36,19 @@ struct config {
   std::size_t max_calls_in_flight = 8192;
   /// Without one, warnings and errors go to standard error.
   std::shared_ptr<spdlog::logger> logger = {};
+  partita::role role = role::member;
+  /// It never helps to found a cluster.
+  bool join_only = false;
+  /// Where the others reach it, if that is not where it listens.
+  std::string advertise = {};
+  /// What logs and errors call it, in place of its address.
+  std::string name = {};
+  /// The copies of a partition are kept in different zones where there are several.
+  std::string zone = {};
+  /// The silence after which a node is voted out.
+  std::chrono::milliseconds failure_timeout = std::chrono::seconds{2};
+  /// How long the node's destructor waits for the others to take over. With zero it stops at once.
+  std::chrono::milliseconds leave_timeout = std::chrono::minutes{5};
 };
 
 namespace detail {

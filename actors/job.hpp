@@ -9,6 +9,7 @@ namespace detail {
 /// What the submitter holds of a job. Nothing changes it once it is done.
 class job_state final : public promised<void> {
 public:
+  member coordinator;
   std::vector<std::shared_ptr<wire::vertex>> vertices;
   /// Serialized items, by vertex and by the global index of their processor.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::string> output;

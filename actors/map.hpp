@@ -273,7 +273,7 @@ public:
 
   // The copies
 
-  /// The key's primary, then its backups.
+  /// The key's primary, then its backups. Empty while its partition is lost.
   std::vector<member> holders_of(const K& key) const {
     return core_.holders_of(detail::key_hash::of(key));
   }
@@ -281,11 +281,19 @@ public:
   /// Reads the key from the memory of each of its holders, in that order.
   std::vector<copy<V>> copies_of(const K& key) const {
     using survey = detail::key_call<K, V, builtin::get, std::vector<std::optional<V>>>;
-    auto values = survey::submit(core_, key, {}, blocking)->take();
-    std::vector<copy<V>> copies;
-    for (auto& holder : holders_of(key))
-      copies.push_back({std::move(holder), std::move(values.at(copies.size()))});
-    return copies;
+    // The values fit the holders only if those have stayed the same, and all have had their say.
+    constexpr int most_attempts = 100;
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+      auto holders = holders_of(key);
+      auto values = survey::submit(core_, key, {}, blocking)->take();
+      if (values.size() != holders.size() || holders != holders_of(key))
+        continue;
+      std::vector<copy<V>> copies;
+      for (auto& holder : holders)
+        copies.push_back({std::move(holder), std::move(values[copies.size()])});
+      return copies;
+    }
+    throw error{errc::timeout, "the holders of the key keep changing"};
   }
 
 private:

@@ -2,7 +2,6 @@
 
 #include "partita/actors/net/tcp_mesh.hpp"
 #include "partita/actors/runtime/runtime.hpp"
-#include "partita/cluster/placement.hpp"
 
 #include <thread>
 
@@ -33,7 +32,10 @@ public:
       : system(given), member(std::move(running)) {}
   parts(const parts&) = delete;
   parts& operator=(const parts&) = delete;
-  ~parts() { member->stop(); }
+  ~parts() {
+    member->leave();
+    member->stop();
+  }
 
   /// A thread that the actors need cannot wait for them, so another does.
   static void dispose(parts* ended) {
@@ -46,21 +48,19 @@ public:
 private:
   void start(config settings) {
     detail::catalog types;
-    const auto type_ids = types.ids();
     auto time = detail::make_system_timekeeper();
-    const member_id self{time->random()};
-    auto links = settings.listen.empty() ? nullptr : detail::open_tcp_mesh(settings, self);
-    auto* mesh = links.get();
-    auto table = detail::place_partitions(
-        mesh != nullptr ? mesh->meet() : std::vector{partita::member{self, 0, {}}},
-        settings.partitions);
+    const member_id self{time->random() | 1U};
+    auto tcp = settings.listen.empty() && settings.seeds.empty()
+                   ? detail::tcp_links{}
+                   : detail::open_tcp(settings, self, types.ids());
+    partita::member own{self, 0, tcp.address, settings.name, settings.zone, settings.role};
     const auto cores = std::max(1U, std::thread::hardware_concurrency());
     member = std::make_shared<detail::runtime>(
-        system, detail::runtime::setup{std::move(settings), std::move(types), std::move(table),
-                                       self, cores, std::move(time), std::move(links)});
+        system, detail::runtime::setup{std::move(settings), std::move(types), std::move(own),
+                                       std::move(tcp.seeds), cores, std::move(time),
+                                       std::move(tcp.data), std::move(tcp.control)});
     try {
-      if (mesh != nullptr)
-        mesh->serve(*member, type_ids);
+      member->join();
     } catch (...) {
       member->stop();
       throw;
@@ -90,12 +90,43 @@ job node::submit(const dag& graph) const {
   return own().member->submit(graph);
 }
 
-const member& node::self() const {
-  return own().member->own_member();
+member node::self() const {
+  const auto& own_member = own().member->own_member();
+  const auto all = members();
+  const auto listed = std::ranges::find(all, own_member);
+  return listed != all.end() ? *listed : own_member;
 }
 
-const partition_table& node::table() const {
-  return own().member->table();
+std::vector<member> node::members() const {
+  return own().member->map()->members();
+}
+
+partition_table node::table() const {
+  return own().member->map()->table();
+}
+
+health node::health() const {
+  return own().member->health();
+}
+
+subscription node::watch_members(std::function<void(const member_event&)> on_event) const {
+  return own().member->watch(std::move(on_event));
+}
+
+bool node::leave() const {
+  if (!detail::may_block())
+    detail::refuse_blocking("leaving the cluster", outcome::not_applied);
+  const bool has_left = own().member->leave();
+  own().member->close();
+  return has_left;
+}
+
+std::size_t node::reset_lost_partitions() const {
+  return own().member->reset_lost_partitions();
+}
+
+void node::recover_majority() const {
+  own().member->recover_majority();
 }
 
 statistics node::stats() const {

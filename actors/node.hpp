@@ -1,6 +1,7 @@
 #pragma once
 
 #include "partita/actors/config.hpp"
+#include "partita/actors/health.hpp"
 #include "partita/actors/job.hpp"
 #include "partita/actors/map.hpp"
 
@@ -29,18 +30,19 @@ struct statistics {
   std::size_t calls_in_flight = 0;
   /// Processors of jobs that run on it.
   std::size_t job_processors = 0;
+  /// How often it has seen a member or a witness voted out.
   std::size_t lost_members = 0;
   /// How often it has had to send a backup the values that it could not reproduce.
   std::uint64_t repairs = 0;
 };
 
-/// A member of a cluster. Any thread may use it.
+/// A member, a witness or a client of a cluster. Any thread may use it.
 ///
-/// Its destructor ends the node's unfinished calls and jobs, and waits for the processors that are
-/// running. Handles that outlive it fail with `closed`.
+/// Its destructor leaves the cluster, ends the node's unfinished calls and jobs, and waits for the
+/// processors that are running. Handles that outlive it fail with `closed`.
 class node {
 public:
-  /// Returns once every seed has joined. Throws `join_failed` at the deadline, and
+  /// Returns once the node is in its cluster. Throws `join_failed` at the deadline, and
   /// `invalid_argument` or `type_clash` at once.
   explicit node(config settings = {});
 
@@ -62,9 +64,27 @@ public:
   /// Sends the graph to the coordinator. Whatever goes wrong fails the job.
   job submit(const dag& graph) const;
 
-  const member& self() const;
-  std::span<const member> members() const { return table().members(); }
-  const partition_table& table() const;
+  // The cluster as this node knows it now
+
+  member self() const;
+  /// Oldest first. The first coordinates jobs.
+  std::vector<member> members() const;
+  partition_table table() const;
+  partita::health health() const;
+
+  /// Runs `on_event` on a grid thread, in order, for as long as the result is kept.
+  [[nodiscard]] subscription watch_members(std::function<void(const member_event&)> on_event) const;
+
+  /// Hands its partitions over, and stops the node. False if the cluster has not taken them by the
+  /// `leave_timeout`, or has no majority; the node stops all the same.
+  bool leave() const;
+
+  /// Starts every lost partition again with no entries, and gives their number.
+  std::size_t reset_lost_partitions() const;
+
+  /// Makes the nodes that this one reaches the cluster, after its majority has died. Call it on one
+  /// node, and only when the others are gone for good.
+  void recover_majority() const;
 
   statistics stats() const;
 

@@ -4,7 +4,8 @@
 
 namespace partita::detail {
 
-/// How a protocol hands out messages. Those to one member arrive in order, or the member is lost.
+/// How a protocol hands out messages. Those to one node arrive in order, unless the link to it goes
+/// down.
 class post {
 public:
   /// `to` may be the sender's own member. Nothing of `what` is kept after the call.

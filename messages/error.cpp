@@ -42,6 +42,8 @@ std::string_view to_string(errc code) {
     return "join_failed";
   case errc::job_failed:
     return "job_failed";
+  case errc::too_few_copies:
+    return "too_few_copies";
   }
   return "unrecognized";
 }

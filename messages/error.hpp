@@ -26,6 +26,7 @@ enum class errc : std::uint8_t {
   not_configured,       ///< The actor system did not pass through `configure`.
   join_failed,          ///< The cluster did not form.
   job_failed,           ///< A meta-supplier, a supplier or a job's processor threw.
+  too_few_copies,       ///< The partition has fewer copies than the map's `min_copies`.
 };
 
 /// What a failed call did to the map.

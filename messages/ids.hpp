@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <compare>
 #include <cstdint>
 #include <limits>
 
@@ -25,8 +26,13 @@ enum class map_id : std::uint64_t {};
 enum class type_id : std::uint64_t {};
 enum class job_id : std::uint64_t {};
 
-/// Rises whenever a chain's members change.
+/// Random, and never zero.
+enum class cluster_id : std::uint64_t {};
+
+/// A version of the cluster map. That of a chain is the one in which the chain last changed.
 enum class epoch : std::uint64_t {};
+/// The time of one leader of the cluster.
+enum class term : std::uint64_t {};
 /// The place of an update in its chain, from 1.
 enum class sequence : std::uint64_t {};
 /// The place of a call among those of one node to one chain, from 0.
@@ -42,14 +48,23 @@ constexpr std::uint64_t steps_between(Counter first, Counter last) {
   return static_cast<std::uint64_t>(last) - static_cast<std::uint64_t>(first);
 }
 
-/// The copies of one partition that all maps with one number of backups share.
+/// The maps that share their chains.
+struct family {
+  static constexpr bool travels_as_bytes = true;
+
+  std::uint16_t backups = 1;
+  std::uint16_t is_cache = 0;
+
+  auto operator<=>(const family&) const = default;
+};
+
 struct chain_id {
   static constexpr bool travels_as_bytes = true;
 
   partition_id partition = 0;
-  std::uint32_t backups = 0;
+  detail::family family;
 
-  bool operator==(const chain_id&) const = default;
+  auto operator<=>(const chain_id&) const = default;
 };
 
 /// Where a key lies in its partition. Every copy keeps its entries in this order.

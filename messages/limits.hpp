@@ -19,7 +19,10 @@ inline constexpr std::size_t name_bytes = 255;
 /// The text of an error. Longer text is cut.
 inline constexpr std::size_t error_bytes = 4 * kib;
 /// Maps in a cluster.
-inline constexpr std::size_t maps = 65'536;
+inline constexpr std::size_t maps = 4096;
+/// Members, witnesses and clients in a cluster, and those of them that vote.
+inline constexpr std::size_t nodes = 512;
+inline constexpr std::size_t voters = 5;
 /// Partitions in a cluster.
 inline constexpr std::size_t partitions = 16'384;
 
@@ -27,6 +30,10 @@ inline constexpr std::size_t partitions = 16'384;
 inline constexpr std::size_t slice_entries = 4096;
 /// Bytes after which a slice of a bulk call, a repair or a job's output ends.
 inline constexpr std::size_t slice_bytes = 1 * mib;
+
+/// Chains of one family that a member takes in at once, and the bytes of each that are under way.
+inline constexpr std::size_t moves = 64;
+inline constexpr std::size_t move_bytes = 64 * kib;
 
 /// Bytes of keys and processors in one node's unfinished calls.
 inline constexpr std::size_t bytes_in_flight = 64 * mib;

@@ -6,6 +6,10 @@ namespace partita {
 struct map_options {
   /// Copies beside the primary's, as far as there are members to hold them.
   int backups = 1;
+  /// While a partition has fewer copies, the primary's included, it refuses writes.
+  int min_copies = 1;
+  /// A lost partition starts again empty, where that of another map is an error until it is reset.
+  bool cache = false;
 };
 
 } // namespace partita

@@ -26,6 +26,15 @@ add_test(NAME two-types-with-one-name-stop-the-node COMMAND test-clash)
 set_tests_properties(two-types-with-one-name-stop-the-node PROPERTIES
                      PASS_REGULAR_EXPRESSION "type_clash: grow .* shrink")
 
+if(PARTITA_SOAK)
+  find_package(CLI11 REQUIRED)
+  partita_program(partita-chaos chaos/main.cpp partita_child CLI11::CLI11)
+  target_compile_definitions(partita-chaos PRIVATE PARTITA_PORCUPINE="${porcupine}")
+  set_target_properties(partita-chaos PROPERTIES EXCLUDE_FROM_ALL ON)
+  add_dependencies(partita-chaos build-porcupine)
+  add_test(NAME a-slice-of-the-soak COMMAND partita-soak --seeds 1500)
+endif()
+
 if(NOT PARTITA_DEMO)
   return()
 endif()

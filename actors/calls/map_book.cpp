@@ -2,14 +2,17 @@
 
 #include "partita/actors/futures/this_thread.hpp"
 
-#include <ranges>
+#include <fmt/format.h>
 
 namespace partita::detail {
 namespace {
 
-auto named(auto& maps, map_id id) {
-  const auto [first, last] = maps.equal_range(id);
-  return std::ranges::subrange{first, last} | std::views::values;
+std::string describe(const map_definition& map) {
+  const auto backups = map.family.backups;
+  return fmt::format("map<{}> {} with {} backup{}{}{}", map.types, in_quotes(map.name), backups,
+                     backups == 1 ? "" : "s",
+                     map.min_copies > 1 ? fmt::format(" and min_copies {}", map.min_copies) : "",
+                     map.family.is_cache != 0 ? " as a cache" : "");
 }
 
 } // namespace
@@ -21,34 +24,30 @@ void map_book::release(const auto& is_due, const std::optional<error>& failure) 
   });
 }
 
-map_state& map_book::open(const wire::map_definition& wanted, std::deque<route>& routes) {
+map_state& map_book::open(const map_definition& wanted, std::deque<route>& routes) {
   const auto id = id_of_map(wanted.name);
   std::unique_lock lock{mutex_};
-  const auto* held = directory_.find(wanted.name);
-  if (auto conflict = held != nullptr ? conflict_between(*held, wanted) : std::nullopt)
-    throw error{*conflict};
-  for (auto& known : named(maps_, id))
-    if (!conflict_between(known.state->definition, wanted))
-      return *known.state;
+  if (auto refusal = refusal_of(wanted))
+    throw error{*refusal};
+  for (auto [at, end] = maps_.equal_range(id); at != end; ++at)
+    if (at->second.definition == wanted)
+      return at->second;
 
   auto& state =
-      *maps_.emplace(id, opened{std::make_unique<map_state>(wanted, id, table_, routes), {}})
-           ->second.state;
-  state.is_open = held != nullptr;
-  if (held == nullptr) {
-    const auto coordinator = coordinator_;
+      maps_.emplace(std::piecewise_construct, std::tie(id), std::tie(wanted, id, cluster_, routes))
+          ->second;
+  state.is_open = known_->maps.contains(id);
+  if (!state.is_open) {
+    undecided_.push_back(&state);
     lock.unlock();
-    out_.send(coordinator, wire::define_map{wanted});
+    ask_(wanted);
   }
   return state;
 }
 
 void map_book::when_open(map_state& map, instant deadline, waiter proceed) {
   std::unique_lock lock{mutex_};
-  auto refusal = closed_;
-  for (const auto& known : named(maps_, map.id))
-    if (known.state.get() == &map && known.refusal)
-      refusal = known.refusal;
+  auto refusal = closed_ ? closed_ : refusal_of(map.definition);
   if (!refusal && !map.is_open) {
     pending_.push_back({&map, deadline, std::move(proceed)});
     return;
@@ -57,38 +56,17 @@ void map_book::when_open(map_state& map, instant deadline, waiter proceed) {
   proceed(std::move(refusal));
 }
 
-void map_book::on(member_id /*from*/, const wire::define_map& request) {
-  std::unique_lock lock{mutex_};
-  const wire::message decision = directory_.decide(request.definition);
-  lock.unlock();
-  for (const auto& who : table_.members())
-    out_.send(who.id, decision);
-}
-
-void map_book::on(member_id /*from*/, const wire::map_defined& decision) {
+void map_book::follow(map_version map) {
   const std::scoped_lock lock{mutex_};
-  directory_.learn(decision);
-  for (auto& [state, refusal] : named(maps_, id_of_map(decision.definition.name))) {
-    if (state->is_open || refusal)
-      continue;
-    refusal = decision.failure ? decision.failure
-                               : conflict_between(decision.definition, state->definition);
-    release([map = state.get()](const pending& waiting) { return waiting.map == map; }, refusal);
+  known_ = std::move(map);
+  std::erase_if(undecided_, [&](map_state* state) {
+    const auto refusal = refusal_of(state->definition);
+    if (!refusal && !known_->maps.contains(state->id))
+      return false;
+    release([&](const pending& waiting) { return waiting.map == state; }, refusal);
     state->is_open = !refusal;
-  }
-}
-
-void map_book::on_new_coordinator(member_id coordinator) {
-  std::vector<wire::define_map> unanswered;
-  {
-    const std::scoped_lock lock{mutex_};
-    coordinator_ = coordinator;
-    for (const auto& [state, refusal] : maps_ | std::views::values)
-      if (!state->is_open && !refusal)
-        unanswered.push_back({state->definition});
-  }
-  for (const auto& request : unanswered)
-    out_.send(coordinator, request);
+    return true;
+  });
 }
 
 bool map_book::tick(instant now) {
@@ -96,22 +74,34 @@ bool map_book::tick(instant now) {
   if (pending_.empty())
     return false;
   release([&](const pending& waiting) { return waiting.deadline <= now; },
-          error{errc::timeout, "the coordinator, " + to_string(*table_.find(coordinator_)) +
-                                   ", did not open the map before the deadline"});
+          error{errc::timeout, "the cluster did not agree to the map before the deadline; see "
+                               "whether this node reaches a majority"});
   return true;
 }
 
 void map_book::list_unfinished(std::vector<std::string>& found) {
   const std::scoped_lock lock{mutex_};
   for (const auto& waiting : pending_)
-    found.push_back("map " + in_quotes(waiting.map->definition.name) + ": its opening by " +
-                    to_string(*table_.find(coordinator_)));
+    found.push_back("map " + in_quotes(waiting.map->definition.name) + ": the cluster's agreement");
 }
 
 void map_book::close(const error& why) {
   const std::scoped_lock lock{mutex_};
   closed_ = why;
   release([](const pending&) { return true; }, why);
+}
+
+std::optional<error> map_book::refusal_of(const map_definition& wanted) const {
+  const auto held = known_->maps.find(id_of_map(wanted.name));
+  if (held == known_->maps.end() && known_->maps.size() >= limits::maps)
+    return error{errc::overloaded, fmt::format("cannot open {}: the cluster has {} maps",
+                                               describe(wanted), limits::maps)};
+  if (held == known_->maps.end() || held->second == wanted)
+    return std::nullopt;
+  return error{errc::map_conflict,
+               fmt::format("cannot open {}, because there is {}; use the same types and options "
+                           "everywhere, or another name",
+                           describe(wanted), describe(held->second))};
 }
 
 } // namespace partita::detail

@@ -1,11 +1,8 @@
 #pragma once
 
 #include "partita/actors/calls/map_state.hpp"
-#include "partita/cluster/map_directory.hpp"
-#include "partita/cluster/post.hpp"
 
 #include <list>
-#include <mutex>
 
 namespace partita::detail {
 
@@ -16,20 +13,18 @@ public:
   /// Told once that the map is open, or why not. It runs under the book's lock, so that waiting
   /// calls go out before later ones.
   using waiter = std::function<void(std::optional<error>)>;
+  /// Asks the cluster for a map.
+  using asker = std::function<void(const map_definition&)>;
 
-  map_book(const partition_table& table, member_id coordinator, post& out)
-      : table_(table), out_(out), coordinator_(coordinator) {}
+  map_book(const current_map& cluster, asker ask) : cluster_(cluster), ask_(std::move(ask)) {}
 
-  /// Asks the coordinator if need be. Throws `map_conflict` if the answer is known to be no.
-  map_state& open(const wire::map_definition& wanted, std::deque<route>& routes);
+  /// Asks the cluster if need be. Throws if the answer is known to be no.
+  map_state& open(const map_definition& wanted, std::deque<route>& routes);
 
   void when_open(map_state& map, instant deadline, waiter proceed);
 
-  void on(member_id from, const wire::define_map& request);
-  void on(member_id from, const wire::map_defined& decision);
-
-  /// Asks the new coordinator what the old one has not answered.
-  void on_new_coordinator(member_id coordinator);
+  /// Requires that the routes have followed it.
+  void follow(map_version map);
 
   /// Fails what has waited too long. True if anything still waits.
   bool tick(instant now);
@@ -46,21 +41,19 @@ private:
     waiter proceed;
   };
 
-  struct opened {
-    std::unique_ptr<map_state> state;
-    std::optional<error> refusal;
-  };
+  /// Why the map can never be opened, if so.
+  std::optional<error> refusal_of(const map_definition& wanted) const;
 
   /// Tells and removes the waiters for which `is_due` holds.
   void release(const auto& is_due, const std::optional<error>& failure);
 
-  const partition_table& table_;
-  post& out_;
+  const current_map& cluster_;
+  const asker ask_;
   std::mutex mutex_;
-  member_id coordinator_;
-  map_directory directory_;
+  map_version known_;
   /// One name may be asked for with several definitions, of which one holds.
-  std::multimap<map_id, opened> maps_;
+  std::multimap<map_id, map_state> maps_;
+  std::vector<map_state*> undecided_;
   std::list<pending> pending_;
   std::optional<error> closed_;
 };

@@ -5,18 +5,25 @@
 
 namespace partita::detail {
 
+map_core::map_core(std::shared_ptr<router> owner, map_state& state,
+                   std::chrono::nanoseconds timeout)
+    : router_(std::move(owner)),
+      state_(&state),
+      partitions_(state.routes.size()),
+      timeout_(timeout) {}
+
 const std::string& map_core::name() const noexcept {
   return state_->definition.name;
 }
 
-std::size_t map_core::partitions() const noexcept {
-  return state_->table.size();
-}
-
 std::vector<member> map_core::holders_of(key_hash key) const {
+  const auto cluster = state_->cluster.get();
+  const auto members = cluster->members();
   std::vector<member> holders;
-  for (const auto id : state_->routes[key.partition(partitions())].chain().members)
-    holders.push_back(*state_->table.find(id));
+  if (const auto* copies = cluster->find({key.partition(partitions()), state_->definition.family}))
+    for (const auto id : copies->members)
+      if (const auto found = std::ranges::find(members, id, &member::id); found != members.end())
+        holders.push_back(*found);
   return holders;
 }
 
@@ -28,7 +35,8 @@ void map_core::address(call& what, partition_id partition, wire::shape shape,
                        const processor_type* processor) const {
   what.map = state_;
   what.processor = processor;
-  what.chain = {partition, state_->definition.backups};
+  what.chain = {partition, state_->definition.family};
+  what.min_copies = what.is_read_only() ? 1 : state_->definition.min_copies;
   what.work.map = state_->id;
   what.work.store = state_->definition.store;
   what.work.processor = processor != nullptr ? processor->id() : type_id{};

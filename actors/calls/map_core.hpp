@@ -14,11 +14,10 @@ enum class manner : bool { blocking, asynchronous };
 /// The part of a map's handle that does not depend on its types.
 class map_core {
 public:
-  map_core(std::shared_ptr<router> owner, map_state& state, std::chrono::nanoseconds timeout)
-      : router_(std::move(owner)), state_(&state), timeout_(timeout) {}
+  map_core(std::shared_ptr<router> owner, map_state& state, std::chrono::nanoseconds timeout);
 
   const std::string& name() const noexcept;
-  std::size_t partitions() const noexcept;
+  std::size_t partitions() const noexcept { return partitions_; }
 
   /// The primary of the key's partition, then its backups.
   std::vector<member> holders_of(key_hash key) const;
@@ -50,6 +49,7 @@ private:
 
   std::shared_ptr<router> router_;
   map_state* state_;
+  std::size_t partitions_;
   std::chrono::nanoseconds timeout_;
 };
 

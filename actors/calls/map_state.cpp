@@ -5,10 +5,11 @@
 namespace partita::detail {
 
 std::string describe(const call& what) {
-  const auto& table = what.map->table;
-  return fmt::format("map {}: {} on {}", in_quotes(what.map->definition.name),
+  const auto cluster = what.map->cluster.get();
+  const auto* copies = cluster->find(what.chain);
+  return fmt::format("map {}: {}{}", in_quotes(what.map->definition.name),
                      what.processor != nullptr ? what.processor->label() : "size",
-                     to_string(*table.find(table.chain(what.chain).primary())));
+                     copies != nullptr ? " on " + cluster->name_of(copies->primary()) : "");
 }
 
 error describe(const call& what, const error& failure) {

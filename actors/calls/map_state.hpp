@@ -1,7 +1,7 @@
 #pragma once
 
+#include "partita/actors/runtime/current_map.hpp"
 #include "partita/cluster/routing/call.hpp"
-#include "partita/messages/wire/members.hpp"
 
 #include <deque>
 
@@ -12,13 +12,13 @@ class route;
 /// What a node knows of a map that it has opened. It lasts as long as the node's handles do.
 class map_state {
 public:
-  map_state(wire::map_definition wanted, map_id hashed, const partition_table& placement,
+  map_state(map_definition wanted, map_id hashed, const current_map& latest,
             std::deque<route>& to_chains)
-      : definition(std::move(wanted)), id(hashed), table(placement), routes(to_chains) {}
+      : definition(std::move(wanted)), id(hashed), cluster(latest), routes(to_chains) {}
 
-  const wire::map_definition definition;
+  const map_definition definition;
   const map_id id;
-  const partition_table& table;
+  const current_map& cluster;
   /// One for each partition.
   std::deque<route>& routes;
   /// Whether the cluster has agreed to the definition.

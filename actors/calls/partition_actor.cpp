@@ -46,14 +46,34 @@ void relax() noexcept {
 
 } // namespace
 
+void partition_actor::work(const auto& action) {
+  if (host_.is_stopping())
+    return;
+  if (!is_used_.load(std::memory_order_relaxed)) [[unlikely]]
+    is_used_ = true;
+  const on_duty working{duty::partition};
+  try {
+    action(state());
+  } catch (...) {
+    log_.error("a partition dropped a message: {}", current_error(errc::processor_failed).what());
+  }
+}
+
 void partition_actor::turn::run(const wire::request& request, call& local) const {
   owner_->handle(request, local.live(), effort_of(request.work, local.processor, local.bytes));
 }
 
-std::optional<error> partition_actor::turn::run_at_once(call& local, live_operation& live) const {
-  const pace_meter meter{local.processor, 1};
-  const on_duty working{duty::partition};
-  return owner_->state().primary_for(local.chain.backups)->run_at_once(local.work, live);
+bool partition_actor::turn::try_at_once(call& local, live_operation& live,
+                                        std::optional<error>& failure) const {
+  bool has_run = false;
+  owner_->work([&](partition& copies) {
+    if (auto* head = copies.primary_for(local.chain.family); head != nullptr && head->is_alone()) {
+      const pace_meter meter{local.processor, 1};
+      failure = head->run_at_once(local.work, live);
+      has_run = true;
+    }
+  });
+  return has_run;
 }
 
 partition_actor::turn partition_actor::try_borrow(const call& local, bool patience) {
@@ -96,7 +116,7 @@ void partition_actor::prefetch(chain_id chain, const wire::work& work, lookup_st
   if (work.shape != wire::shape::key || !try_take_turn(*this))
     return;
   const turn taken{this};
-  if (const auto* copy = state().replica_for(chain.backups))
+  if (const auto* copy = state().recent(chain.family))
     copy->stores.prefetch(work, step);
 }
 
@@ -112,6 +132,11 @@ caf::behavior partition_actor::make_behavior() {
         const auto message = wire::read_message(letter.content.payload);
         handle(message, nullptr, effort_of(message, host_.types()));
       },
+      [this](mail<news>& letter) {
+        work([link = letter.content.link](partition& copies) {
+          link ? copies.on_link_up(*link) : copies.catch_up();
+        });
+      },
       [this](mail<stop_order>&) { quit(); },
   };
 }
@@ -121,15 +146,11 @@ bool partition_actor::has_room() const noexcept {
 }
 
 void partition_actor::handle(const wire::message& message, live_operation* live, effort expected) {
-  if (host_.is_stopping())
-    return;
-  const pace_meter meter{expected.processor, expected.entries};
-  const on_duty working{duty::partition};
-  try {
-    state().handle(message, live);
-  } catch (...) {
-    log_.error("a partition dropped a message: {}", current_error(errc::processor_failed).what());
-  }
+  work([&](partition& copies) {
+    copies.catch_up();
+    const pace_meter meter{expected.processor, expected.entries};
+    copies.handle(message, live);
+  });
 }
 
 } // namespace partita::detail

@@ -29,8 +29,8 @@ public:
 
     /// Handles a call of this node.
     void run(const wire::request& request, call& local) const;
-    /// Runs a call on a sole copy, with no number and no record.
-    std::optional<error> run_at_once(call& local, live_operation& live) const;
+    /// Runs a call with no number and no record, if this member has the only copy.
+    bool try_at_once(call& local, live_operation& live, std::optional<error>& failure) const;
 
   private:
     struct ender {
@@ -54,6 +54,12 @@ public:
   /// Handles a message from another member, at once or through the mailbox.
   void deliver(const wire::message& message, std::string_view payload);
 
+  /// Whether it may hold anything. If not, it looks at the map when its first message comes.
+  bool is_used() const noexcept { return is_used_.load(); }
+
+  void on_new_map() { send_mail(this, news{}); }
+  void on_link_up(member_id peer) { send_mail(this, news{peer}); }
+
   /// Readies the cache for a call to one key that is about to be delivered.
   void prefetch(chain_id chain, const wire::work& work, lookup_step step);
 
@@ -70,6 +76,12 @@ private:
   struct remote_message {
     std::string payload;
   };
+  struct news {
+    std::optional<member_id> link = {};
+  };
+
+  /// Runs `action` on the state, and logs what that throws.
+  void work(const auto& action);
 
   bool has_room() const noexcept;
   bool suits_a_borrowed_thread(effort expected) const noexcept {
@@ -81,6 +93,7 @@ private:
   timekeeper& time_;
   spdlog::logger& log_;
   load queued_;
+  std::atomic<bool> is_used_{false};
 };
 
 } // namespace partita::detail

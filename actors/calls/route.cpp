@@ -5,14 +5,23 @@
 namespace partita::detail {
 namespace {
 
-/// Results that the copies may keep until the next call, which raises the floor anyway.
-constexpr std::size_t tolerated_result_bytes = 4 * limits::kib;
-
 class release_call final : public call {
 public:
   void take(std::string_view /*result*/) override {}
   void finish(std::optional<error> /*failure*/) noexcept override {}
 };
+
+/// A call that was made while its chain was local has not been serialized.
+bool has_body(call& what) noexcept try {
+  if (what.work.body.bytes.empty() && what.live() != nullptr) [[unlikely]] {
+    what.body.truncate(0);
+    what.encode();
+    what.work.body = {what.body.view()};
+  }
+  return true;
+} catch (...) {
+  return false;
+}
 
 } // namespace
 
@@ -22,8 +31,13 @@ public:
   explicit outlet(route& owner) : owner_(owner), context_(owner.context_) {}
 
   bool send(const call_ptr& what, call_number number, call_number floor) override {
-    const wire::request request{
-        owner_.id_, owner_.chain_.epoch, {context_.self, number, floor}, what->work};
+    if (owner_.registration_ == epoch{} || !(owner_.is_local() || has_body(*what)))
+      return false;
+    const wire::request request{owner_.id_,
+                                owner_.chain_.epoch,
+                                {context_.self, owner_.registration_, number, floor},
+                                what->work,
+                                what->min_copies};
     if (number == floor)
       owner_.unreleased_.store(0, std::memory_order_relaxed);
     const auto primary = owner_.chain_.primary();
@@ -55,11 +69,7 @@ private:
 };
 
 route::route(const route_context& context, chain_id id, partition_actor& own_copy)
-    : context_(context),
-      id_(id),
-      chain_(context.table.chain(id)),
-      is_local_(chain_.is_sole_copy() && chain_.primary() == context.self),
-      own_copy_(own_copy) {}
+    : context_(context), id_(id), own_copy_(own_copy) {}
 
 void route::with_lane(const auto& action) {
   outlet out{*this};
@@ -72,14 +82,53 @@ void route::with_lane(const auto& action) {
   out.run_borrowed();
 }
 
+void route::follow(const cluster_map& map) {
+  const auto* now = map.find(id_);
+  if (now == nullptr)
+    return;
+  const auto* own = map.find(context_.self);
+  const auto registration = own != nullptr && own->is_present() ? own->since : epoch{};
+  std::vector<lane::dropped> ended;
+  error why;
+  with_lane([&](outlet&) {
+    if (refusal_ && refusal_->code() == errc::closed)
+      return;
+    refusal_.reset();
+    if (registration != epoch{} && map.is_lost(*now)) {
+      refusal_ =
+          why = {errc::partition_lost, "every copy of the partition is gone; wait for one to "
+                                       "come back, or call reset_lost_partitions()"};
+      ended = lane_.drop_all();
+    } else if (registration != registration_) {
+      why = {errc::member_lost, "this node was voted out of the cluster during the call"};
+      ended = lane_.drop_attempted();
+    } else if (now->epoch != chain_.epoch) {
+      why = {errc::member_lost, "two primaries were lost during the call, so no third is given it"};
+      ended =
+          lane_.retry_all(now->primary() != chain_.primary() && !map.is_present(chain_.primary()));
+    }
+    registration_ = registration;
+    if (now->epoch != chain_.epoch)
+      chain_ = *now;
+    is_local_ = chain_.members.size() == 1 && chain_.primary() == context_.self;
+  });
+  end_all(ended, why);
+}
+
+void route::on_link_up(member_id peer) {
+  with_lane([&](outlet&) {
+    if (has(chain_.members, peer))
+      lane_.retry_all(false);
+  });
+}
+
 bool route::try_at_once(call& what) {
   auto* live = what.live();
-  if (!is_local_ || live == nullptr || is_busy_.load(std::memory_order_acquire))
+  if (live == nullptr || what.min_copies > 1 || is_busy_.load(std::memory_order_acquire))
     return false;
   std::optional<error> failure;
-  if (const auto turn = own_copy_.try_borrow(what, true))
-    failure = turn.run_at_once(what, *live);
-  else
+  if (const auto turn = own_copy_.try_borrow(what, true);
+      !turn || !turn.try_at_once(what, *live, failure))
     return false;
   conclude(what, std::move(failure));
   return true;
@@ -88,8 +137,8 @@ bool route::try_at_once(call& what) {
 void route::submit(call_ptr what) {
   std::optional<error> refusal;
   with_lane([&](outlet& out) {
-    if (closed_)
-      refusal = closed_;
+    if (refusal_)
+      refusal = refusal_;
     else
       lane_.submit(std::move(what), out);
   });
@@ -132,8 +181,8 @@ void route::on_reply(const wire::reply& reply) {
     with_lane([&](outlet& out) {
       if (!goes_on)
         lane_.end_turn(what->caller, out);
-      else if (closed_)
-        failure = closed_;
+      else if (refusal_)
+        failure = refusal_;
       else
         lane_.resume(what, out);
     });
@@ -143,24 +192,20 @@ void route::on_reply(const wire::reply& reply) {
     end(what, std::move(failure));
 }
 
-bool route::tick(instant now) {
-  if (!is_busy_.load()) {
-    if (unreleased_.load(std::memory_order_relaxed) > tolerated_result_bytes)
-      release_results();
-    return false;
-  }
+bool route::tick_lane(instant now) {
   std::vector<lane::dropped> late;
   with_lane([&](outlet& out) { late = lane_.tick(now, out); });
   if (!late.empty())
-    end_all(late, {errc::timeout, "no answer came before the deadline; see whether the member is "
-                                  "alive and keeps pace, or allow more time with with_timeout()"});
+    end_all(late, {errc::timeout,
+                   "no answer came before the deadline; see whether the member keeps "
+                   "pace and this node reaches it, or allow more time with with_timeout()"});
   return true;
 }
 
 void route::close(const error& why) {
   std::vector<lane::dropped> all;
   with_lane([&](outlet&) {
-    closed_ = why;
+    refusal_ = why;
     all = lane_.drop_all();
   });
   end_all(all, why);
@@ -173,10 +218,11 @@ void route::list_unfinished(std::vector<std::string>& found) {
       found.push_back(describe(*what));
 }
 
-void route::check_open() {
+std::optional<member_id> route::check_open() {
   const std::scoped_lock lock{mutex_};
-  if (closed_)
-    throw error{*closed_};
+  if (refusal_)
+    throw error{*refusal_};
+  return chain_.members.empty() ? std::nullopt : std::optional{chain_.primary()};
 }
 
 void route::end(const call_ptr& what, std::optional<error> failure) {

@@ -17,37 +17,43 @@ caller_id this_caller() noexcept {
   return caller_id{may_block() ? reinterpret_cast<std::uintptr_t>(&current_duty) : 1};
 }
 
-wire::map_definition define(std::string_view name, const store_type& type,
-                            const map_options& options) {
+map_definition define(std::string_view name, const store_type& type, const map_options& options) {
   check_name("map", name);
-  if (options.backups < 0)
+  if (options.backups < 0 || options.min_copies < 1 || options.min_copies - 1 > options.backups)
     throw error{errc::invalid_argument,
-                fmt::format("map {}: backups cannot be {}", in_quotes(name), options.backups)};
-  return {std::string{name}, type.id(),
+                fmt::format("map {}: backups cannot be {} with min_copies {}", in_quotes(name),
+                            options.backups, options.min_copies)};
+  const auto bounded = [](int count) {
+    return static_cast<std::uint16_t>(std::min<int>(count, limits::nodes));
+  };
+  return {std::string{name},
+          type.id(),
           fmt::format("{}, {}", display_name(type.parts()[0]), display_name(type.parts()[1])),
-          static_cast<std::uint32_t>(options.backups)};
+          {bounded(options.backups), options.cache},
+          bounded(options.min_copies)};
 }
 
 } // namespace
 
-router::router(route_context context, post& out, const std::vector<caf::actor>& partitions,
+router::router(route_context context, map_book::asker ask,
+               const std::vector<caf::actor>& partitions,
                const std::vector<std::shared_ptr<grid_executor>>& executors)
     : context_(context),
       partitions_(partitions),
       executors_(executors),
-      maps_(context.table, context.table.members().front().id, out) {}
+      maps_(context.cluster, std::move(ask)) {}
 
 map_state& router::open(std::string_view name, const store_type& type, const map_options& options,
                         std::chrono::nanoseconds timeout) {
   check_open();
   const auto definition = define(name, type, options);
-  for (const auto& who : context_.table.members())
+  for (const auto& who : context_.cluster.get()->members())
     if (who.id != context_.self && !context_.links->knows(who.id, type.id()))
       throw error{errc::unknown_type,
                   fmt::format("map {}: the program of {} lacks map<{}>; open such a map there, or "
                               "register it with PARTITA_REGISTER_MAP",
                               in_quotes(name), to_string(who), definition.types)};
-  auto& map = maps_.open(definition, routes_for(definition.backups));
+  auto& map = maps_.open(definition, routes_for(definition.family));
   if (!map.is_open && may_block()) {
     const auto agreed = std::make_shared<promised<void>>();
     agreed->home = executor_for(0);
@@ -62,14 +68,15 @@ map_state& router::open(std::string_view name, const store_type& type, const map
 
 void router::submit(call_ptr what, std::chrono::nanoseconds timeout, manner how) noexcept {
   auto& way = what->map->routes[what->chain.partition];
+  const bool is_local = way.is_local();
   instant deadline;
   try {
     check_open();
     what->measure();
-    if (way.is_local() && what->map->is_open.load(std::memory_order_acquire) &&
+    if (is_local && what->map->is_open.load(std::memory_order_acquire) &&
         context_.in_flight.has_room() && way.try_at_once(*what))
       return;
-    if (!way.is_local() || what->live() == nullptr)
+    if (!is_local || what->live() == nullptr)
       what->encode();
     deadline = context_.time.now() + timeout;
     context_.in_flight.wait_for_room(context_.time, deadline);
@@ -78,7 +85,7 @@ void router::submit(call_ptr what, std::chrono::nanoseconds timeout, manner how)
   }
   const corked gathering{context_.links};
   dispatch(std::move(what), deadline);
-  if (way.is_local())
+  if (is_local || context_.links == nullptr)
     return;
   if (how == manner::blocking)
     context_.links->flush();
@@ -93,11 +100,11 @@ void router::submit_all(std::span<const call_ptr> parts, const registration* pre
   for (const auto& part : parts) {
     try {
       auto& way = part->map->routes[part->chain.partition];
-      way.check_open();
+      const auto primary = way.check_open().value_or(context_.self);
       if (part->processor != nullptr)
-        check_known(way.chain().primary(), *part->processor);
+        check_known(primary, *part->processor);
       if (predicate != nullptr)
-        check_known(way.chain().primary(), *predicate);
+        check_known(primary, *predicate);
       if (part == parts.front())
         context_.in_flight.wait_for_room(context_.time, deadline);
     } catch (const error& failure) {
@@ -137,19 +144,23 @@ std::shared_ptr<executor> router::executor_for(partition_id partition) const {
 
 void router::on(const wire::reply& reply) {
   std::shared_lock lock{mutex_};
-  auto& way = routes_.at(reply.chain.backups).at(reply.chain.partition);
+  auto& way = routes_.at(reply.chain.family).at(reply.chain.partition);
   lock.unlock();
   way.on_reply(reply);
 }
 
-void router::on_lost(member_id who) {
-  std::unique_lock lock{mutex_};
-  lost_.push_back(who);
-  const auto lost = lost_;
-  lock.unlock();
+void router::follow(const map_version& map, const map_change& change) {
   for (auto* routes : all_routes())
     for (auto& way : *routes)
-      close_if_broken(way, lost);
+      if (change.concerns(way.id()))
+        way.follow(*map);
+  maps_.follow(map);
+}
+
+void router::on_link_up(member_id peer) {
+  for (auto* routes : all_routes())
+    for (auto& way : *routes)
+      way.on_link_up(peer);
 }
 
 void router::on_tick() {
@@ -184,15 +195,17 @@ void router::check_open() const {
     throw node_closed();
 }
 
-router::route_set& router::routes_for(std::uint32_t backups) {
+router::route_set& router::routes_for(family kin) {
   const std::scoped_lock lock{mutex_};
   check_open();
-  auto& routes = routes_[backups];
+  auto& routes = routes_[kin];
+  const auto map = context_.cluster.get();
   for (auto partition = static_cast<partition_id>(routes.size()); partition < partitions_.size();
        ++partition)
-    close_if_broken(routes.emplace_back(context_, chain_id{partition, backups},
-                                        actor_behind<partition_actor>(partitions_[partition])),
-                    lost_);
+    routes
+        .emplace_back(context_, chain_id{partition, kin},
+                      actor_behind<partition_actor>(partitions_[partition]))
+        .follow(*map);
   return routes;
 }
 
@@ -203,21 +216,6 @@ std::vector<router::route_set*> router::all_routes() {
   for (auto& routes : routes_)
     all.push_back(&routes.second);
   return all;
-}
-
-void router::close_if_broken(route& way, std::span<const member_id> lost) const {
-  const auto copies = way.chain().members;
-  const auto is_lost = [&](member_id who) { return std::ranges::count(lost, who) != 0; };
-  const auto first = std::ranges::find_if(copies, is_lost);
-  if (first == copies.end())
-    return;
-  const auto who = to_string(*context_.table.find(*first));
-  if (std::ranges::all_of(copies, is_lost))
-    way.close({errc::partition_lost, "every copy of the partition is gone with " + who +
-                                         "; restart the cluster and load the map again"});
-  else
-    way.close({errc::member_lost, who + " is lost, and the partition needs all its copies; restart "
-                                        "the cluster"});
 }
 
 void router::flush() const noexcept {

@@ -13,7 +13,7 @@ namespace partita::detail {
 class router {
 public:
   /// `partitions` and `executors` are filled before the first call, and outlive the router.
-  router(route_context context, post& out, const std::vector<caf::actor>& partitions,
+  router(route_context context, map_book::asker ask, const std::vector<caf::actor>& partitions,
          const std::vector<std::shared_ptr<grid_executor>>& executors);
 
   /// Waits for the cluster's agreement if this thread may block. Otherwise the calls wait for it.
@@ -30,10 +30,9 @@ public:
   /// Where the continuations of calls to `partition` run. Those of one key keep their order.
   std::shared_ptr<executor> executor_for(partition_id partition) const;
 
-  map_book& maps() noexcept { return maps_; }
-
   void on(const wire::reply& reply);
-  void on_lost(member_id who);
+  void follow(const map_version& map, const map_change& change);
+  void on_link_up(member_id peer);
   void on_tick();
 
   /// Ends every call, now and from now on.
@@ -47,10 +46,9 @@ public:
 private:
   using route_set = std::deque<route>;
 
-  route_set& routes_for(std::uint32_t backups);
+  route_set& routes_for(family kin);
   /// The sets never go, so they can be used without the lock.
   std::vector<route_set*> all_routes();
-  void close_if_broken(route& way, std::span<const member_id> lost) const;
   void check_known(member_id who, const registration& type) const;
   void flush() const noexcept;
   void dispatch(call_ptr what, instant deadline);
@@ -62,8 +60,7 @@ private:
   std::atomic<bool> is_closed_{false};
 
   std::shared_mutex mutex_;
-  std::map<std::uint32_t, route_set> routes_;
-  std::vector<member_id> lost_;
+  std::map<family, route_set> routes_;
 };
 
 } // namespace partita::detail

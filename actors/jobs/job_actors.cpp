@@ -18,14 +18,15 @@ void hand_over(auto& protocol, const job_mail& letter) {
 
 class coordinator_actor final : public grid_actor<job_coordinator> {
 public:
-  coordinator_actor(caf::actor_config& setup, census& living, job_site site,
-                    std::size_t default_parallelism, std::uint64_t seed)
-      : grid_actor(setup, living, site, default_parallelism, seed) {}
+  coordinator_actor(caf::actor_config& setup, census& living, const job_site& site,
+                    std::function<partition_table()> table, std::size_t default_parallelism,
+                    std::uint64_t seed)
+      : grid_actor(setup, living, site, std::move(table), default_parallelism, seed) {}
 
   caf::behavior make_behavior() override {
     return {
         [this](mail<job_mail>& letter) { hand_over(state(), letter.content); },
-        [this](mail<member_loss>& loss) { state().on_lost(loss.content.who); },
+        [this](mail<member_loss>& loss) { state().on_lost(loss.content.who, loss.content.why); },
         [this](mail<stop_order>&) {
           state().stop();
           quit();
@@ -36,7 +37,7 @@ public:
 
 class task_actor final : public grid_actor<job_task> {
 public:
-  task_actor(caf::actor_config& setup, census& living, job_site site, task_plan* plan,
+  task_actor(caf::actor_config& setup, census& living, const job_site& site, task_plan* plan,
              caf::actor member, duty manner)
       : grid_actor(setup, living, site, std::move(*plan), reminder(this)),
         member_(std::move(member)),
@@ -69,7 +70,7 @@ private:
 
 class member_actor final : public grid_actor<job_member> {
 public:
-  member_actor(caf::actor_config& setup, census& living, job_site site)
+  member_actor(caf::actor_config& setup, census& living, const job_site& site)
       : grid_actor(setup, living, site, [this, &living, site](task_plan plan) {
           return spawn_task(living, site, std::move(plan));
         }) {}
@@ -80,7 +81,7 @@ public:
           if (!is_stopping_)
             hand_over(state(), letter.content);
         },
-        [this](mail<member_loss>& loss) { state().on_lost(loss.content.who); },
+        [this](mail<member_loss>& loss) { state().on_lost(loss.content.who, loss.content.why); },
         [this](mail<task_report>& report) {
           state().on(report.content);
           quit_if_stopped();
@@ -94,7 +95,7 @@ public:
   }
 
 private:
-  job_member::task_handle spawn_task(census& living, job_site site, task_plan plan) {
+  job_member::task_handle spawn_task(census& living, const job_site& site, task_plan plan) {
     const auto self = caf::actor_cast<caf::actor>(this);
     auto task =
         plan.processor->is_blocking()
@@ -113,12 +114,14 @@ private:
 
 } // namespace
 
-caf::actor spawn_coordinator(caf::actor_system& system, census& living, job_site site,
+caf::actor spawn_coordinator(caf::actor_system& system, census& living, const job_site& site,
+                             std::function<partition_table()> table,
                              std::size_t default_parallelism, std::uint64_t seed) {
-  return spawn_quietly<coordinator_actor>(system, living, site, default_parallelism, seed);
+  return spawn_quietly<coordinator_actor>(system, living, site, std::move(table),
+                                          default_parallelism, seed);
 }
 
-caf::actor spawn_member(caf::actor_system& system, census& living, job_site site) {
+caf::actor spawn_member(caf::actor_system& system, census& living, const job_site& site) {
   return spawn_quietly<member_actor>(system, living, site);
 }
 

@@ -15,11 +15,13 @@ struct job_mail {
 
 struct member_loss {
   member_id who;
+  error why;
 };
 
-caf::actor spawn_coordinator(caf::actor_system& system, census& living, job_site site,
+caf::actor spawn_coordinator(caf::actor_system& system, census& living, const job_site& site,
+                             std::function<partition_table()> table,
                              std::size_t default_parallelism, std::uint64_t seed);
 
-caf::actor spawn_member(caf::actor_system& system, census& living, job_site site);
+caf::actor spawn_member(caf::actor_system& system, census& living, const job_site& site);
 
 } // namespace partita::detail

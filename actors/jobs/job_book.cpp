@@ -23,10 +23,13 @@ job job_book::submit(const dag& graph, job_id id, std::shared_ptr<executor> home
       throw error{
           errc::overloaded,
           fmt::format("this node has {} unfinished jobs; let some end first", limits::jobs)};
+    const auto members = cluster_.get()->members();
+    if (members.empty())
+      throw error{errc::member_lost, "the cluster has no member that could run the job"};
+    state->coordinator = members.front();
     jobs_.emplace(id, state);
-    const auto coordinator = coordinator_;
     lock.unlock();
-    out_.send(coordinator, std::move(message));
+    out_.send(members.front().id, std::move(message));
   } catch (const error& refusal) {
     state->complete(refusal);
   }
@@ -58,17 +61,14 @@ void job_book::on(member_id /*from*/, const wire::job_finished& finished) {
     ended.mapped()->complete(finished.failure);
 }
 
-void job_book::on_new_coordinator(member_id coordinator) {
-  std::unique_lock lock{mutex_};
-  const auto& old = *table_.find(std::exchange(coordinator_, coordinator));
-  fail_all(std::move(lock), lost_during_job(old).within("the coordinator"));
+void job_book::on_lost(member_id who, const error& why) {
+  fail(who, why.within("the coordinator"));
 }
 
 void job_book::list_unfinished(std::vector<std::string>& found) {
   const std::scoped_lock lock{mutex_};
   for (const auto& each : jobs_) {
-    auto& text =
-        found.emplace_back("a job coordinated by " + to_string(*table_.find(coordinator_)));
+    auto& text = found.emplace_back("a job coordinated by " + to_string(each.second->coordinator));
     for (const auto& vertex : each.second->vertices)
       text += ", vertex " + in_quotes(vertex->name);
   }
@@ -77,14 +77,20 @@ void job_book::list_unfinished(std::vector<std::string>& found) {
 void job_book::close() {
   std::unique_lock lock{mutex_};
   is_closed_ = true;
-  fail_all(std::move(lock), {errc::closed, "the node stopped during the job", outcome::unknown});
+  lock.unlock();
+  fail(std::nullopt, {errc::closed, "the node stopped during the job", outcome::unknown});
 }
 
-void job_book::fail_all(std::unique_lock<std::mutex> lock, const error& why) {
-  const auto all = std::exchange(jobs_, {});
+void job_book::fail(std::optional<member_id> coordinator, const error& why) {
+  std::vector<std::shared_ptr<job_state>> struck;
+  std::unique_lock lock{mutex_};
+  std::erase_if(jobs_, [&](const auto& each) {
+    const bool is_struck = !coordinator || each.second->coordinator.id == *coordinator;
+    return is_struck && (struck.push_back(each.second), true);
+  });
   lock.unlock();
-  for (const auto& each : all)
-    each.second->complete(why);
+  for (const auto& state : struck)
+    state->complete(why);
 }
 
 } // namespace partita::detail

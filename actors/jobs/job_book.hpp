@@ -1,6 +1,7 @@
 #pragma once
 
 #include "partita/actors/job.hpp"
+#include "partita/actors/runtime/current_map.hpp"
 #include "partita/cluster/post.hpp"
 
 namespace partita::detail {
@@ -8,8 +9,7 @@ namespace partita::detail {
 /// The unfinished jobs that this node has submitted. Any thread may call.
 class job_book {
 public:
-  job_book(const partition_table& table, post& out)
-      : table_(table), out_(out), coordinator_(table.members().front().id) {}
+  job_book(const current_map& cluster, post& out) : cluster_(cluster), out_(out) {}
 
   /// Whatever goes wrong fails the job.
   job submit(const dag& graph, job_id id, std::shared_ptr<executor> home);
@@ -17,8 +17,8 @@ public:
   void on(member_id from, const wire::job_output& output);
   void on(member_id from, const wire::job_finished& finished);
 
-  /// Fails the jobs of the old one.
-  void on_new_coordinator(member_id coordinator);
+  /// Fails the jobs that it coordinates.
+  void on_lost(member_id who, const error& why);
 
   void list_unfinished(std::vector<std::string>& found);
 
@@ -26,12 +26,12 @@ public:
   void close();
 
 private:
-  void fail_all(std::unique_lock<std::mutex> lock, const error& why);
+  /// Those of one coordinator, or all.
+  void fail(std::optional<member_id> coordinator, const error& why);
 
-  const partition_table& table_;
+  const current_map& cluster_;
   post& out_;
   std::mutex mutex_;
-  member_id coordinator_;
   std::map<job_id, std::shared_ptr<job_state>> jobs_;
   bool is_closed_ = false;
 };

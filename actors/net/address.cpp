@@ -14,8 +14,7 @@ namespace {
   throw error{errc::invalid_argument, fmt::format("{} {}: {}", setting, in_quotes(text), why)};
 }
 
-endpoint resolve(asio::io_context& io, std::string_view setting, std::string_view text,
-                 bool insecure) {
+std::optional<std::pair<std::string, std::uint16_t>> split(std::string_view text) {
   const auto colon = text.rfind(':');
   auto host = colon == std::string_view::npos ? "127.0.0.1" : text.substr(0, colon);
   const auto digits = text.substr(colon + 1);
@@ -24,7 +23,16 @@ endpoint resolve(asio::io_context& io, std::string_view setting, std::string_vie
   std::uint16_t port = 0;
   const auto [end, problem] = std::from_chars(digits.begin(), digits.end(), port);
   if (problem != std::errc{} || end != digits.end() || host.empty())
+    return std::nullopt;
+  return {{std::string{host}, port}};
+}
+
+endpoint resolve(asio::io_context& io, std::string_view setting, std::string_view text,
+                 bool insecure) {
+  const auto parts = split(text);
+  if (!parts)
     refuse(setting, text, "write it as host:port, such as 127.0.0.1:5701");
+  const auto& [host, port] = *parts;
 
   boost::system::error_code failure;
   const auto found =
@@ -52,22 +60,36 @@ bool is_own(asio::io_context& io, const endpoint& seed, const endpoint& listen) 
 } // namespace
 
 address_plan resolve_addresses(asio::io_context& io, const config& settings) {
-  address_plan plan{resolve(io, "listen", settings.listen, settings.insecure), {}};
+  const auto reachable = [&](std::string_view setting, const std::string& text) {
+    const auto found = resolve(io, setting, text, settings.insecure);
+    if (found.port() == 0 || found.address().is_unspecified())
+      refuse(setting, text, "it needs the very host and port at which its node can be reached");
+    return found;
+  };
+  address_plan plan;
+  if (!settings.listen.empty())
+    plan.listen = resolve(io, "listen", settings.listen, settings.insecure);
+  if (!settings.advertise.empty())
+    plan.advertised = reachable("advertise", settings.advertise);
   for (const auto& text : settings.seeds) {
-    const auto seed = resolve(io, "seed", text, settings.insecure);
-    if (seed.port() == 0 || seed.address().is_unspecified())
-      refuse("seed", text, "it needs the very host and port at which its member can be reached");
+    const auto seed = reachable("seed", text);
     if (std::ranges::count(plan.seeds, seed) != 0)
       refuse("seed", text, "it is listed twice");
     plan.seeds.push_back(seed);
+    if (plan.listen && !plan.advertised && is_own(io, seed, *plan.listen))
+      plan.advertised = seed;
   }
-  std::ranges::sort(plan.seeds, std::less{});
-  const auto own = std::ranges::find_if(
-      plan.seeds, [&](const endpoint& seed) { return is_own(io, seed, plan.listen); });
-  if (own == plan.seeds.end() && !plan.seeds.empty())
-    refuse("listen", settings.listen, "it is not among the seeds, which must list every member");
-  plan.own_index = static_cast<std::size_t>(own - plan.seeds.begin());
+  if (plan.listen && plan.listen->address().is_unspecified() && !plan.advertised)
+    refuse("listen", settings.listen,
+           "the others cannot dial that; set advertise, or list it among the seeds");
   return plan;
+}
+
+std::optional<endpoint> endpoint_of(std::string_view text) {
+  const auto parts = split(text);
+  boost::system::error_code failure;
+  const auto host = asio::ip::make_address(parts ? parts->first : "", failure);
+  return parts && !failure ? std::optional{endpoint{host, parts->second}} : std::nullopt;
 }
 
 std::string to_string(const endpoint& address) {

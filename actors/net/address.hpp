@@ -2,6 +2,7 @@
 
 #include "partita/actors/config.hpp"
 
+#include <optional>
 #include <utility> // Boost 1.74's Asio uses std::exchange without it
 
 #include <boost/asio/io_context.hpp>
@@ -14,16 +15,18 @@ using endpoint = asio::ip::tcp::endpoint;
 
 /// The addresses in a node's settings, resolved.
 struct address_plan {
-  endpoint listen;
-  /// Sorted. Empty if none were given.
+  /// A client has none.
+  std::optional<endpoint> listen;
+  /// Set if the others reach it at another.
+  std::optional<endpoint> advertised;
   std::vector<endpoint> seeds;
-  std::size_t own_index = 0;
 };
 
 /// Throws `invalid_argument` for an address that is malformed, unknown, repeated or not allowed.
 address_plan resolve_addresses(asio::io_context& io, const config& settings);
 
-/// "127.0.0.1:5701" or "[::1]:5701"
+/// "127.0.0.1:5701" or "[::1]:5701", and back.
 std::string to_string(const endpoint& address);
+std::optional<endpoint> endpoint_of(std::string_view text);
 
 } // namespace partita::detail

@@ -8,7 +8,9 @@
 namespace partita::detail {
 namespace {
 
-constexpr std::chrono::milliseconds retry_period{20};
+constexpr std::chrono::milliseconds retry_period{10};
+/// Well within the time for which a seed listens before it founds a cluster.
+constexpr std::chrono::milliseconds longest_pause{100};
 constexpr std::chrono::milliseconds connect_timeout{2000};
 
 } // namespace
@@ -38,23 +40,39 @@ void accept_all(asio::io_context& io, asio::ip::tcp::acceptor& acceptor,
   });
 }
 
-void dial(asio::io_context& io, const endpoint& target, bool is_retry,
-          connection_handler connected) {
-  if (is_retry)
-    return after(io, retry_period,
-                 [&io, target, connected] { dial(io, target, false, connected); });
-  const auto socket = std::make_shared<asio::ip::tcp::socket>(io);
-  after(io, connect_timeout, [waiting = std::weak_ptr{socket}] {
-    if (const auto late = waiting.lock())
-      late->close();
+void dialler::want(std::set<std::string> addresses) {
+  wanted_ = std::move(addresses);
+  for (const auto& address : wanted_)
+    if (busy_.try_emplace(address).second)
+      dial(address, retry_period);
+}
+
+bool dialler::on_closed(const std::string& address, bool is_refusal) {
+  const bool was_refused = std::exchange(busy_[address], is_refusal);
+  after(io_, is_refusal ? 2 * longest_pause : retry_period,
+        [this, address] { dial(address, retry_period); });
+  return !was_refused;
+}
+
+void dialler::dial(const std::string& address, std::chrono::milliseconds pause) {
+  const auto target = endpoint_of(address);
+  if (!wanted_.contains(address) || !target || !(is_insecure_ || target->address().is_loopback())) {
+    busy_.erase(address);
+    return;
+  }
+  const auto socket = std::make_shared<asio::ip::tcp::socket>(io_);
+  const auto timer = std::make_shared<asio::steady_timer>(io_, connect_timeout);
+  timer->async_wait([socket](const boost::system::error_code& cancelled) {
+    if (!cancelled)
+      socket->close();
   });
-  socket->async_connect(target, [&io, target, socket, connected = std::move(connected)](
-                                    boost::system::error_code failure) {
+  socket->async_connect(*target, [=, this](boost::system::error_code failure) {
+    timer->cancel();
     // TCP connects a socket to itself if the kernel happens to pick the very port that is dialled.
-    if (!failure && socket->local_endpoint(failure) != target && !failure)
-      connected(std::move(*socket));
+    if (!failure && socket->local_endpoint(failure) != *target && !failure)
+      connected_(address, std::move(*socket));
     else
-      dial(io, target, true, connected);
+      after(io_, pause, [=, this] { dial(address, std::min(2 * pause, longest_pause)); });
   });
 }
 

@@ -3,6 +3,8 @@
 #include "partita/actors/net/address.hpp"
 
 #include <functional>
+#include <map>
+#include <set>
 
 namespace partita::detail {
 
@@ -15,9 +17,30 @@ asio::ip::tcp::acceptor listen_at(asio::io_context& io, const endpoint& address)
 void accept_all(asio::io_context& io, asio::ip::tcp::acceptor& acceptor,
                 connection_handler accepted);
 
-/// Dials `target` until it answers or `io` stops. A retry starts with a pause.
-void dial(asio::io_context& io, const endpoint& target, bool is_retry,
-          connection_handler connected);
+/// Keeps one connection to each of some addresses. Only for the thread of its `io_context`.
+class dialler {
+public:
+  using handler = std::function<void(const std::string& address, asio::ip::tcp::socket)>;
+
+  /// Unless it is `insecure`, it dials only loopback.
+  dialler(asio::io_context& io, bool insecure, handler connected)
+      : io_(io), is_insecure_(insecure), connected_(std::move(connected)) {}
+
+  void want(std::set<std::string> addresses);
+
+  /// Dials again if the address is still wanted. False if this refusal follows another.
+  bool on_closed(const std::string& address, bool is_refusal);
+
+private:
+  void dial(const std::string& address, std::chrono::milliseconds pause);
+
+  asio::io_context& io_;
+  bool is_insecure_;
+  handler connected_;
+  std::set<std::string> wanted_;
+  /// Those that it is dialling or connected to, and whether each refused it the last time.
+  std::map<std::string, bool> busy_;
+};
 
 /// Runs `action` on `io` after `delay`, unless that stops first.
 void after(asio::io_context& io, std::chrono::milliseconds delay, std::function<void()> action);

@@ -11,7 +11,10 @@ namespace partita::detail {
 /// Runs the handlers of an `io_context` in rounds, so that one write can answer several reads.
 class event_pump {
 public:
-  explicit event_pump(asio::io_context& io) : io_(io), busy_(asio::make_work_guard(io)) {}
+  event_pump(asio::io_context& io, bool lingers)
+      : io_(io),
+        busy_(asio::make_work_guard(io)),
+        paused_until_(lingers ? clock::time_point{} : clock::time_point::max()) {}
 
   /// Waits for a handler and runs it, and then a few more if they are ready.
   void drain() {

@@ -4,6 +4,7 @@
 
 #include <boost/asio/post.hpp>
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 namespace partita::detail {
@@ -24,6 +25,19 @@ link::link(asio::ip::tcp::socket socket, owner& parent)
   fcntl(descriptor_, F_SETFD, FD_CLOEXEC);
 }
 
+void link::start(std::chrono::milliseconds patience) {
+  const auto set = [this](int option, std::int64_t value, std::int64_t most) {
+    const auto bounded = static_cast<int>(std::min(value, most));
+    setsockopt(descriptor_, IPPROTO_TCP, option, &bounded, sizeof bounded);
+  };
+  constexpr int most_seconds = 32'767;
+  const auto seconds = std::chrono::ceil<std::chrono::seconds>(patience).count();
+  set(TCP_USER_TIMEOUT, patience.count(), std::numeric_limits<int>::max());
+  set(TCP_KEEPIDLE, seconds, most_seconds);
+  set(TCP_KEEPINTVL, 1, 1);
+  read();
+}
+
 void link::trust() {
   reader_.trust();
   is_trusted_ = true;
@@ -40,9 +54,10 @@ void link::read() {
 
 void link::on_read(const boost::system::error_code& failure, std::size_t count) {
   if (failure) {
-    if (reader_.is_midway())
+    if (reader_.is_midway() && !is_trusted_)
       return close("it ended in the middle of a frame");
-    return close(failure == asio::error::eof ? "" : failure.message());
+    const bool is_over = failure == asio::error::eof || failure == asio::error::connection_reset;
+    return close(is_over ? "" : failure.message());
   }
   has_spoken_ = true;
   try {
@@ -54,81 +69,43 @@ void link::on_read(const boost::system::error_code& failure, std::size_t count) 
                  });
   } catch (...) {
     const std::string fault = current_error(errc::serialization_failed).what();
-    if (reader_.is_from_partita() && !is_trusted_) {
-      send(wire::rejection{fault});
-      flush();
-    }
+    if (reader_.is_from_partita() && !is_trusted_)
+      greet(wire::rejection{fault});
     close(fault);
   }
   if (is_open_)
     read();
 }
 
-void link::send(const wire::message& what) {
-  const std::scoped_lock lock{mutex_};
-  if (!is_open_.load(std::memory_order_relaxed))
-    return;
-  const auto before = queued_.size();
-  if (!std::exchange(has_greeted_, true))
-    queued_.append(wire::preamble);
-  wire::write_frame(queued_, what);
-  const auto backlog = backlog_.load(std::memory_order_relaxed) + queued_.size() - before;
-  backlog_.store(backlog, std::memory_order_release);
-  if (backlog > limits::link_backlog_bytes &&
-      backlog - (queued_.size() - before) <= limits::link_backlog_bytes)
-    asio::post(socket_.get_executor(), [self = shared_from_this()] {
-      self->close("it has stopped reading what it is sent");
-    });
+void link::greet(const wire::message& what) const {
+  buffer bytes;
+  bytes.append(wire::preamble);
+  wire::write_frame(bytes, what);
+  write_some(bytes.view());
 }
 
-void link::flush() noexcept {
-  if (backlog_.load(std::memory_order_acquire) == 0)
-    return;
-  {
-    const std::scoped_lock lock{mutex_};
-    if (queued_.empty())
-      return;
-    is_flush_wanted_ = is_writing_;
-    if (std::exchange(is_writing_, true))
-      return;
-    writing_.swap(queued_);
-  }
-  write();
+std::optional<std::size_t> link::write_some(std::string_view bytes) const noexcept {
+  const auto count = ::send(descriptor_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (count >= 0 || errno == EAGAIN || errno == EINTR)
+    return std::max<ssize_t>(count, 0);
+  ::shutdown(descriptor_, SHUT_RDWR); // the read fails next, and closes the link
+  return std::nullopt;
 }
 
-void link::write() noexcept {
-  // A caller's thread writes what it found and one more batch. Then the reading thread takes over.
-  for (int batches = 0; batches < 2; ++batches) {
-    const auto rest = writing_.view().substr(written_);
-    const auto count = ::send(descriptor_, rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (count < 0 && errno != EAGAIN && errno != EINTR) {
-      ::shutdown(descriptor_, SHUT_RDWR); // the read fails next, and closes the link
-      return;
-    }
-    written_ += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
-    if (written_ != writing_.size())
-      break;
-    writing_.reset(4 * limits::slice_bytes);
-    const std::scoped_lock lock{mutex_};
-    backlog_.store(queued_.size(), std::memory_order_release);
-    written_ = 0;
-    is_writing_ = std::exchange(is_flush_wanted_, false) && !queued_.empty();
-    if (!is_writing_)
-      return;
-    writing_.swap(queued_);
-  }
-  write_when_possible();
-}
-
-void link::write_when_possible() {
+void link::when_writable(std::function<void()> action) {
   if (!is_open_)
     return;
-  asio::post(socket_.get_executor(), [self = shared_from_this()] {
-    self->socket_.async_wait(asio::socket_base::wait_write, [self](const auto& failure) {
+  asio::post(socket_.get_executor(), [self = shared_from_this(), action = std::move(action)] {
+    self->socket_.async_wait(asio::socket_base::wait_write, [self, action](const auto& failure) {
       if (!failure)
-        self->write();
+        action();
     });
   });
+}
+
+void link::close_soon(std::string fault) {
+  asio::post(socket_.get_executor(),
+             [self = shared_from_this(), fault = std::move(fault)] { self->close(fault); });
 }
 
 void link::close(const std::string& fault) {
@@ -141,10 +118,17 @@ void link::close(const std::string& fault) {
 
 void link::shut_down() noexcept {
   // The descriptor stays open while the link exists, as other threads may be writing to it.
-  const std::scoped_lock lock{mutex_};
   is_open_ = false;
-  queued_.reset(0);
   ::shutdown(descriptor_, SHUT_RDWR);
+}
+
+std::shared_ptr<link> link::move_to(asio::io_context& io, owner& parent) {
+  const auto protocol = socket_.local_endpoint().protocol();
+  is_open_ = false;
+  auto moved =
+      std::make_shared<link>(asio::ip::tcp::socket{io, protocol, socket_.release()}, parent);
+  moved->reader_.feed(wire::preamble, {});
+  return moved;
 }
 
 } // namespace partita::detail

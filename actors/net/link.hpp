@@ -4,14 +4,11 @@
 #include "partita/messages/wire/frame.hpp"
 
 #include <atomic>
-#include <mutex>
 
 namespace partita::detail {
 
-/// One TCP connection that carries frames.
-///
-/// The thread of its `io_context` reads. Any thread may send and flush, and a flush writes to the
-/// socket at once, so that a lone call waits for no other thread.
+/// One TCP connection that carries frames. The thread of its `io_context` reads it, and an outlet
+/// writes to it.
 class link : public std::enable_shared_from_this<link> {
 public:
   /// Called on the reading thread.
@@ -30,33 +27,40 @@ public:
 
   const std::string& remote() const noexcept { return remote_; }
 
-  void start() { read(); }
+  /// The connection ends once the other machine has not answered for so long. TCP would otherwise
+  /// wait ever longer between its attempts, and be slow to notice that a split has healed.
+  void start(std::chrono::milliseconds patience);
 
   /// Whether the other side has sent anything.
   bool has_spoken() const noexcept { return has_spoken_; }
 
-  /// Allows frames of full size, now that the other side is a member.
+  /// Allows frames of full size, now that the other side has said who it is.
   void trust();
 
-  /// Queues a frame, after the preamble if it is the first.
-  void send(const wire::message& what);
-  void flush() noexcept;
+  /// Writes the preamble and a small first frame, for which a new connection has room.
+  void greet(const wire::message& what) const;
 
-  bool has_room() const noexcept {
-    return backlog_.load(std::memory_order_relaxed) < limits::link_busy_bytes && is_open_.load();
-  }
+  /// Writes as much as the socket takes, and gives the number of bytes. Any thread may call.
+  std::optional<std::size_t> write_some(std::string_view bytes) const noexcept;
+
+  /// Runs `action` on the reading thread once the socket takes more. Any thread may call.
+  void when_writable(std::function<void()> action);
 
   /// Tells the owner, once. Only for the reading thread.
   void close(const std::string& fault);
+  /// The same from any thread.
+  void close_soon(std::string fault);
 
   /// Ends the connection without telling the owner.
   void shut_down() noexcept;
 
+  /// Ends the link, and gives its connection, of which nothing but the greeting has been read, to a
+  /// link on `io`.
+  std::shared_ptr<link> move_to(asio::io_context& io, owner& parent);
+
 private:
   void read();
   void on_read(const boost::system::error_code& failure, std::size_t count);
-  void write() noexcept;
-  void write_when_possible();
 
   asio::ip::tcp::socket socket_;
   const int descriptor_;
@@ -68,18 +72,6 @@ private:
   buffer input_;
   bool has_spoken_ = false;
   bool is_trusted_ = false;
-
-  std::mutex mutex_;
-  buffer queued_;
-  bool has_greeted_ = false;
-  /// Whoever set it owns `writing_` and `written_`.
-  bool is_writing_ = false;
-  /// Somebody flushed during the write.
-  bool is_flush_wanted_ = false;
-  buffer writing_;
-  std::size_t written_ = 0;
-  /// Queued or being written.
-  std::atomic<std::size_t> backlog_{0};
 };
 
 } // namespace partita::detail

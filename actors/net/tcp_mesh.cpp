@@ -3,15 +3,12 @@
 #include "partita/actors/futures/this_thread.hpp"
 #include "partita/actors/net/doorway.hpp"
 #include "partita/actors/net/event_pump.hpp"
-#include "partita/actors/net/link.hpp"
-#include "partita/cluster/formation.hpp"
+#include "partita/actors/net/outlet.hpp"
 
 #include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <spdlog/logger.h>
 
-#include <algorithm>
-#include <condition_variable>
-#include <list>
 #include <thread>
 
 namespace partita::detail {
@@ -19,50 +16,63 @@ namespace {
 
 constexpr std::chrono::seconds greeting_timeout{5};
 
-class mesh final : public tcp_mesh, private link::owner {
+/// The links of one plane. Whoever dials says `hello`, the other answers with its own, and then
+/// each says `ready`.
+class mesh final : public transport, private link::owner {
 public:
-  mesh(const config& settings, member_id self)
+  mesh(const config& settings, wire::hello own, std::vector<type_id> types)
       : log_(settings.logger),
-        deadline_(std::chrono::steady_clock::now() + settings.join_timeout),
-        addresses_(resolve_addresses(io_, settings)),
-        acceptor_(listen_at(io_, addresses_.listen)),
-        formation_(settings.cluster_name, settings.partitions, seed_names(), addresses_.own_index,
-                   self),
-        peers_(formation_.size()) {
-    accept_all(io_, acceptor_, [this](auto socket) { welcome(std::move(socket), std::nullopt); });
-    for (std::size_t index = 0; index < addresses_.own_index; ++index)
-      call(index, false);
-    thread_ = std::thread{[this] { run(); }};
-  }
+        patience_(3 * settings.failure_timeout),
+        own_(std::move(own)),
+        ready_{std::move(types)},
+        dialler_(io_, settings.insecure, [this](const std::string& address, auto socket) {
+          welcome(std::move(socket), address);
+        }) {}
   mesh(const mesh&) = delete;
   mesh& operator=(const mesh&) = delete;
   ~mesh() override { stop(); }
 
-  std::vector<member> meet() override {
-    wait_until([&] { return formation_.is_complete(); });
-    return formation_.members();
+  asio::io_context& io() noexcept { return io_; }
+
+  /// Gives the address. The connections that are for the data plane go to `data`.
+  endpoint listen(const endpoint& address, std::shared_ptr<mesh> data) {
+    data_ = std::move(data);
+    acceptor_ = listen_at(io_, address);
+    accept_all(io_, acceptor_, [this](auto socket) { welcome(std::move(socket), {}); });
+    return acceptor_.local_endpoint();
   }
 
-  void serve(listener& member, const std::vector<type_id>& types) override {
-    asio::post(io_, [this, &member, types] {
-      listener_ = &member;
-      for (const auto& each : peers_)
-        if (each.line)
-          each.line->send(wire::ready{types});
+  void start(link_listener& node) override {
+    listener_ = &node;
+    thread_ = std::thread{[this] { run(); }};
+  }
+
+  void dial(const std::set<std::string>& addresses) override {
+    asio::post(io_, [this, addresses] { dialler_.want(addresses); });
+  }
+
+  void drop(member_id peer) override {
+    asio::post(io_, [this, peer] {
       flush();
-      note_ready(peers_[addresses_.own_index], types);
+      close_all([&](const session& each) { return each.peer == peer; });
     });
-    wait_until([&] {
-      return std::ranges::all_of(peers_, [](const peer& p) { return p.types.has_value(); });
+  }
+
+  void set_alarm(std::chrono::milliseconds delay) override {
+    asio::post(io_, [this, delay] {
+      alarm_.expires_after(delay);
+      alarm_.async_wait([this](const boost::system::error_code& cancelled) {
+        if (!cancelled)
+          listener_->on_alarm();
+      });
     });
-    log_->info("{} has joined {} members", seed_names()[addresses_.own_index], peers_.size());
   }
 
   void send(member_id to, const wire::message& what) override {
-    const auto* receiver = find(to);
-    if (receiver == nullptr)
+    auto* out = outlets_.find(to);
+    if (out == nullptr)
       return;
-    receiver->line->send(what);
+    out->send(to, what);
     if (!corked::holds(this))
       flush_soon();
   }
@@ -78,68 +88,46 @@ public:
   }
 
   bool has_room_for(member_id who) const noexcept override {
-    const auto* receiver = find(who);
-    return receiver != nullptr && receiver->line->has_room();
+    const auto* out = outlets_.find(who);
+    return out != nullptr && out->has_room();
   }
 
   bool knows(member_id who, type_id type) const noexcept override {
-    const auto* holder = find(who);
-    return holder != nullptr && holder->types && std::ranges::binary_search(*holder->types, type);
+    const auto* out = outlets_.find(who);
+    return out == nullptr || out->may_know(type);
   }
 
   void flush() noexcept override {
     if (gathered_.load() != 0)
       gathered_ = 0;
-    for (const auto& each : peers_)
-      if (each.line)
-        each.line->flush();
+    outlets_.flush();
   }
 
   void stop() override {
-    if (!thread_.joinable())
-      return;
     io_.stop();
-    thread_.join();
+    if (thread_.joinable())
+      thread_.join();
     flush();
     boost::system::error_code ignored;
     std::ignore = acceptor_.close(ignored);
-    for (const auto& each : peers_)
-      if (each.line)
-        each.line->shut_down();
-    for (const auto& each : strangers_)
-      each.line->shut_down();
+    for (const auto& each : std::exchange(sessions_, {})) {
+      each.second.line->shut_down();
+      if (each.second.outlet)
+        outlets_.close(*each.second.outlet);
+    }
   }
 
 private:
-  /// Once the formation is complete, nothing of it changes but that `types` arrives, and that only
-  /// before `serve` returns. So other threads read it without a lock.
-  struct peer {
-    member_id id{};
+  struct session {
     std::shared_ptr<link> line;
-    std::optional<std::vector<type_id>> types;
+    /// Empty if the other side dialled.
+    std::string dialled;
+    std::uint64_t age = 0;
+    /// Both are set once the other side has said who it is.
+    member_id peer{};
+    std::optional<std::size_t> outlet = {};
+    bool is_ready = false;
   };
-
-  /// A connection whose other side has not said who it is.
-  struct stranger {
-    std::shared_ptr<link> line;
-    /// The seed that this member dialled.
-    std::optional<std::size_t> dialled;
-  };
-
-  std::vector<std::string> seed_names() const {
-    std::vector<std::string> names;
-    names.reserve(addresses_.seeds.size());
-    for (const auto& seed : addresses_.seeds)
-      names.push_back(to_string(seed));
-    if (names.empty())
-      names.push_back(to_string(acceptor_.local_endpoint()));
-    return names;
-  }
-
-  const peer* find(member_id who) const noexcept {
-    const auto found = std::ranges::find(peers_, who, &peer::id);
-    return found != peers_.end() && found->line ? &*found : nullptr;
-  }
 
   void flush_soon() {
     if (!is_flush_due_.load() && !is_flush_due_.exchange(true))
@@ -149,7 +137,7 @@ private:
   void run() {
     current_duty = duty::shared;
     const corked flushed_by_hand{this};
-    for (event_pump events{io_}; !io_.stopped();) {
+    for (event_pump events{io_, own_.plane == wire::plane::data}; !io_.stopped();) {
       try {
         events.drain();
         flush();
@@ -160,176 +148,164 @@ private:
     }
   }
 
-  void wait_until(const auto& is_reached) {
-    std::unique_lock lock{mutex_};
-    changed_.wait_until(lock, deadline_, [&] { return fatal_ || is_reached(); });
-    if (is_reached() && !fatal_)
-      return;
-    auto why = fatal_.value_or(
-        formation_.is_complete()
-            ? "some members did not reach each other in time"
-            : fmt::format("no member answered at {} in time; start them, or raise join_timeout",
-                          fmt::join(formation_.missing(), ", ")));
-    if (!fatal_ && !last_refusal_.empty())
-      why += " (" + last_refusal_ + ")";
-    throw error{errc::join_failed, "the cluster did not form: " + why};
+  void close_all(const auto& is_due, const std::string& fault = {}) {
+    std::vector<std::shared_ptr<link>> due;
+    for (const auto& each : sessions_)
+      if (is_due(each.second))
+        due.push_back(each.second.line);
+    for (const auto& line : due)
+      line->close(fault);
   }
 
-  void call(std::size_t index, bool is_retry) {
-    dial(io_, addresses_.seeds[index], is_retry,
-         [this, index](auto socket) { welcome(std::move(socket), index); });
-  }
-
-  void welcome(asio::ip::tcp::socket socket, std::optional<std::size_t> dialled) {
-    if (strangers_.size() >= limits::strangers + addresses_.own_index)
-      strangers_.front().line->close("too many connections have not said who they are");
+  void welcome(asio::ip::tcp::socket socket, const std::string& dialled) {
     const auto line = std::make_shared<link>(std::move(socket), static_cast<link::owner&>(*this));
-    strangers_.push_back({line, dialled});
+    sessions_[line.get()] = {line, dialled, ++sessions_begun_};
     after(io_, greeting_timeout, [this, weak = std::weak_ptr{line}] {
-      if (const auto slow = weak.lock(); slow && stranger_on(*slow) != strangers_.end())
-        slow->close("it did not say who it is");
+      const auto slow = sessions_.find(weak.lock().get());
+      // A node that it has dialled may only be frozen.
+      if (slow != sessions_.end() && !slow->second.outlet)
+        slow->second.line->close(slow->second.dialled.empty() ? "it did not say who it is" : "");
     });
-    if (dialled)
-      greet(*line);
-    line->start();
+    if (dialled.empty())
+      limit_strangers();
+    else
+      line->greet(own_);
+    line->start(patience_);
   }
 
-  void greet(link& line) const {
-    line.send(formation_.own_hello());
-    line.flush();
-  }
-
-  std::list<stranger>::iterator stranger_on(const link& line) {
-    return std::ranges::find(strangers_, &line, [](const stranger& s) { return s.line.get(); });
-  }
-
-  std::vector<peer>::iterator peer_on(const link& line) {
-    return std::ranges::find(peers_, &line, [](const peer& p) { return p.line.get(); });
+  void limit_strangers() {
+    std::map<std::uint64_t, link*> strangers;
+    for (const auto& [line, each] : sessions_)
+      if (!each.outlet && each.dialled.empty())
+        strangers.emplace(each.age, each.line.get());
+    if (strangers.size() > limits::strangers)
+      strangers.begin()->second->close("too many connections have not said who they are");
   }
 
   void on_frames(link& from, std::span<const std::string_view> payloads) override {
-    const auto sender = peer_on(from);
-    if (sender == peers_.end())
-      return on_greeting(from, wire::read_message(payloads.front()));
-    if (!sender->types) {
-      on_ready(*sender, wire::read_message(payloads.front()));
+    auto& sender = sessions_.at(&from);
+    if (!sender.outlet)
+      return on_greeting(sender, wire::read_message(payloads.front()));
+    if (!sender.is_ready) {
+      on_ready(sender, wire::read_message(payloads.front()));
       payloads = payloads.subspan(1);
     }
-    if (listener_ != nullptr)
-      listener_->on_frames(sender->id, payloads);
-    else if (!payloads.empty())
-      throw error{errc::join_failed, "it spoke before the cluster had formed"};
+    listener_->on_frames(sender.peer, payloads);
   }
 
-  void on_ready(peer& sender, const wire::message& message) {
-    const auto* ready = std::get_if<wire::ready>(&message);
-    if (ready == nullptr)
-      throw error{errc::join_failed, "it spoke before it was ready"};
-    note_ready(sender, ready->types);
-  }
-
-  void note_ready(peer& who, const std::vector<type_id>& types) {
-    const std::scoped_lock lock{mutex_};
-    who.types = types;
-    changed_.notify_all();
-  }
-
-  void on_greeting(link& from, const wire::message& message) {
-    const auto who = stranger_on(from);
+  void on_greeting(session& from, const wire::message& message) {
     if (const auto* rejection = std::get_if<wire::rejection>(&message);
-        rejection != nullptr && who->dialled)
-      return from.close("it refused this member: " + in_quotes(rejection->reason));
+        rejection != nullptr && !from.dialled.empty())
+      return from.line->close("it refused this node: " + in_quotes(rejection->reason));
     const auto* hello = std::get_if<wire::hello>(&message);
     if (hello == nullptr)
       throw error{errc::join_failed, "it did not begin with a greeting"};
+    if (hello->cluster != own_.cluster)
+      throw error{errc::join_failed, fmt::format("the cluster names differ: {} and {}",
+                                                 excerpt(hello->cluster), excerpt(own_.cluster))};
+    if (hello->partitions != own_.partitions)
+      throw error{errc::join_failed, fmt::format("the numbers of partitions differ: {} and {}",
+                                                 hello->partitions, own_.partitions)};
+    if (hello->id == own_.id || hello->id == member_id{})
+      throw error{errc::join_failed,
+                  "a seed is this node under another address; set advertise to it"};
+    if (hello->plane == own_.plane || !data_)
+      return admit(from, hello->id);
+    const auto line = from.line;
+    sessions_.erase(line.get());
+    data_->take_over(line->move_to(data_->io_, *data_), hello->id);
+  }
 
-    std::unique_lock lock{mutex_};
-    if (const auto reason = formation_.admit(*hello))
-      throw error{errc::join_failed, *reason};
-    const auto predecessor = std::exchange(peers_[hello->index], {hello->id, who->line, {}}).line;
-    changed_.notify_all();
-    lock.unlock();
-    if (predecessor)
-      predecessor->shut_down();
-    from.trust();
-    if (!who->dialled)
-      greet(from);
-    strangers_.erase(who);
+  void take_over(const std::shared_ptr<link>& line, member_id peer) {
+    asio::post(io_, [this, line, peer] {
+      admit(sessions_[line.get()] = {line, {}}, peer);
+      line->start(patience_);
+    });
+  }
+
+  void admit(session& from, member_id peer) {
+    if (from.dialled.empty()) {
+      // It would not dial if its last connection were alive.
+      close_all([&](const session& each) { return each.peer == peer && each.dialled.empty(); });
+      from.line->greet(own_);
+    }
+    from.line->trust();
+    from.outlet = outlets_.open(peer, from.line, ready_);
+    from.peer = peer;
+  }
+
+  void on_ready(session& from, const wire::message& message) {
+    const auto* ready = std::get_if<wire::ready>(&message);
+    if (ready == nullptr)
+      throw error{errc::join_failed, "it spoke before it was ready"};
+    outlets_[from.outlet.value_or(0)].set_types(ready->types);
+    from.is_ready = true;
+    listener_->on_link_up(from.peer);
   }
 
   void on_closed(link& which, const std::string& fault) override {
-    if (const auto who = stranger_on(which); who != strangers_.end()) {
-      const auto dialled = who->dialled;
-      strangers_.erase(who);
-      on_stranger_closed(which, dialled, fault);
-    } else if (const auto member = peer_on(which); member != peers_.end()) {
-      on_peer_closed(static_cast<std::size_t>(member - peers_.begin()), fault);
-    }
-  }
-
-  void on_stranger_closed(const link& line, std::optional<std::size_t> dialled,
-                          const std::string& fault) {
-    if (dialled && !line.has_spoken())
-      return call(*dialled, true);
-    if (!fault.empty() || line.has_spoken())
-      log_->warn("closed the connection with {}: {}", line.remote(),
-                 fault.empty() ? "it left before it said who it is" : fault);
-    const std::scoped_lock lock{mutex_};
-    if (!fault.empty())
-      last_refusal_ = fmt::format("{}: {}", line.remote(), fault);
-    if (dialled)
-      fatal_ = fmt::format("{}: {}", line.remote(), fault);
-    changed_.notify_all();
-  }
-
-  void on_peer_closed(std::size_t index, const std::string& fault) {
-    auto& gone = peers_[index];
-    const auto name = to_string(member{gone.id, index, seed_names()[index]});
-    std::unique_lock lock{mutex_};
-    if (!formation_.is_complete()) {
-      formation_.forget(index);
-      gone = {};
-      if (index < addresses_.own_index)
-        call(index, true);
-    } else if (!gone.types || listener_ == nullptr) {
-      fatal_ =
-          fmt::format("{} left while it was forming{}{}", name, fault.empty() ? "" : ": ", fault);
-      changed_.notify_all();
-    } else {
-      lock.unlock();
-      log_->warn("lost {}: {}", name, fault.empty() ? "it closed the connection" : fault);
-      listener_->on_lost(gone.id);
-    }
+    const auto ended = std::move(sessions_.extract(&which).mapped());
+    const bool is_refusal = !ended.outlet && which.has_spoken();
+    const auto why = fault.empty() ? "it left before it said who it is" : fault;
+    const bool is_news = ended.dialled.empty() || dialler_.on_closed(ended.dialled, is_refusal);
+    if (is_news && (is_refusal || (!fault.empty() && ended.dialled.empty())))
+      log_->warn("closed the connection with {}: {}", which.remote(), why);
+    if (is_refusal && !ended.dialled.empty())
+      listener_->on_refused(ended.dialled, why);
+    if (!ended.outlet)
+      return;
+    outlets_.close(*ended.outlet);
+    const bool has_another = std::ranges::any_of(sessions_, [&](const auto& each) {
+      return each.second.peer == ended.peer && each.second.is_ready;
+    });
+    if (has_another)
+      listener_->on_link_up(ended.peer);
+    else if (ended.is_ready)
+      listener_->on_link_down(ended.peer);
   }
 
   const std::shared_ptr<spdlog::logger> log_;
-  const instant deadline_;
+  const std::chrono::milliseconds patience_;
+  const wire::hello own_;
+  const wire::ready ready_;
   asio::io_context io_{1};
-  const address_plan addresses_;
-  asio::ip::tcp::acceptor acceptor_;
+  outlet_set outlets_;
   std::atomic<bool> is_flush_due_{false};
   /// Calls since the last flush.
   std::atomic<std::size_t> gathered_{0};
 
   // The reading thread's own.
-  std::list<stranger> strangers_;
-  listener* listener_ = nullptr;
-
-  // What the node's constructor waits for. Only the reading thread writes it.
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  formation formation_;
-  std::vector<peer> peers_;
-  std::optional<std::string> fatal_;
-  std::string last_refusal_;
+  asio::ip::tcp::acceptor acceptor_{io_};
+  asio::steady_timer alarm_{io_};
+  dialler dialler_;
+  std::map<const link*, session> sessions_;
+  std::uint64_t sessions_begun_ = 0;
+  link_listener* listener_ = nullptr;
+  std::shared_ptr<mesh> data_;
 
   std::thread thread_;
 };
 
 } // namespace
 
-std::unique_ptr<tcp_mesh> open_tcp_mesh(const config& settings, member_id self) {
-  return std::make_unique<mesh>(settings, self);
+tcp_links open_tcp(const config& settings, member_id self, const std::vector<type_id>& types) {
+  const auto open = [&](wire::plane plane, std::vector<type_id> announced) {
+    const wire::hello own{settings.cluster_name, static_cast<std::uint32_t>(settings.partitions),
+                          self, plane};
+    return std::make_shared<mesh>(settings, own, std::move(announced));
+  };
+  const auto data = open(wire::plane::data, types);
+  const auto control = open(wire::plane::control, {});
+  const auto plan = resolve_addresses(control->io(), settings);
+  tcp_links made{{}, {}, data, control};
+  if (plan.listen) {
+    const auto bound = control->listen(*plan.listen, data);
+    made.address = to_string(plan.advertised.value_or(bound));
+  }
+  for (const auto& seed : plan.seeds)
+    made.seeds.push_back(to_string(seed));
+  std::ranges::sort(made.seeds);
+  return made;
 }
 
 } // namespace partita::detail

@@ -2,22 +2,20 @@
 
 #include "partita/actors/config.hpp"
 #include "partita/actors/runtime/surroundings.hpp"
-#include "partita/messages/member.hpp"
 
 namespace partita::detail {
 
-/// One TCP link to each other member, and the thread that reads them.
-class tcp_mesh : public transport {
-public:
-  /// Waits for a link to every seed, and gives the members. Throws `join_failed`.
-  virtual std::vector<member> meet() = 0;
-
-  /// Brings messages to `member` from now on, and waits until the others serve too, so that no call
-  /// can reach a member before its links are there. Throws `join_failed`.
-  virtual void serve(listener& member, const std::vector<type_id>& types) = 0;
+/// A node's TCP links. Each plane has a thread that reads its links, and both share one port.
+struct tcp_links {
+  /// Where the others reach it; empty for a client.
+  std::string address;
+  /// Resolved and sorted.
+  std::vector<std::string> seeds;
+  std::shared_ptr<transport> data;
+  std::shared_ptr<transport> control;
 };
 
-/// Listens and starts to dial. Throws `invalid_argument`, or `join_failed` if it cannot listen.
-std::unique_ptr<tcp_mesh> open_tcp_mesh(const config& settings, member_id self);
+/// Throws `invalid_argument`, or `join_failed` if it cannot listen.
+tcp_links open_tcp(const config& settings, member_id self, const std::vector<type_id>& types);
 
 } // namespace partita::detail

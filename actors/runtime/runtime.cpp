@@ -13,33 +13,56 @@ namespace {
 template <class T, class... Ts>
 concept one_of = (std::is_same_v<T, Ts> || ...);
 
+membership::setup membership_of(const config& settings, const member& self,
+                                std::vector<std::string> seeds, const catalog& types,
+                                std::uint64_t seed) {
+  return {self,
+          std::move(seeds),
+          settings.join_only,
+          settings.partitions,
+          settings.failure_timeout,
+          types.ids(),
+          seed};
+}
+
 } // namespace
 
 runtime::runtime(caf::actor_system& system, setup parts)
     : settings_(std::move(parts.settings)),
       types_(std::move(parts.types)),
-      table_(std::move(parts.table)),
-      self_(parts.self),
+      self_(std::move(parts.self)),
       time_(std::move(parts.time)),
       links_(std::move(parts.links)),
       in_flight_(std::make_shared<admission>(settings_.max_calls_in_flight)),
-      router_({table_, self_, links_.get(), *time_, *in_flight_}, *this, partitions_, executors_),
-      jobs_(table_, *this) {
+      router_(
+          {cluster_, self(), links_.get(), *time_, *in_flight_},
+          [this](const map_definition& wanted) {
+            control_.act([&](membership& own) { own.wishes().maps.push_back(wanted); });
+          },
+          partitions_, executors_),
+      job_post_(self(), *this),
+      jobs_(cluster_, job_post_),
+      control_(membership_of(settings_, self_, std::move(parts.seeds), types_, random()),
+               std::move(parts.control_links), *time_,
+               [this](const map_version& map) { follow(map); }) {
   replica_host& host = *this;
-  for (partition_id id = 0; id < table_.size(); ++id)
+  for (partition_id id = 0; id < settings_.partitions; ++id)
     partitions_.push_back(
         spawn_quietly<partition_actor>(system, actors_, host, id, *time_, *settings_.logger));
   while (executors_.size() < parts.cores)
     executors_.push_back(grid_executor::spawn(system, executor_actors_, in_flight_, time_, links_));
-  const job_site site{{table_, own_member(), *this}, types_, host};
-  coordinator_ = spawn_coordinator(system, actors_, site, parts.cores, random());
+  const job_site site{self_, *this, types_, job_post_};
+  coordinator_ = spawn_coordinator(
+      system, actors_, site, [this] { return map()->table(); }, parts.cores, random());
   member_ = spawn_member(system, actors_, site);
-  time_->start(*this);
+  time_->start([this] { router_.on_tick(); });
+  control_.start();
 }
 
 void runtime::close() {
   if (is_stopping_.exchange(true))
     return;
+  control_.stop();
   if (links_)
     links_->stop();
   time_->stop();
@@ -76,7 +99,7 @@ statistics runtime::stats() const {
   // Beside the partitions there are the coordinator and the member.
   return {.calls_in_flight = in_flight_->calls(),
           .job_processors = is_stopping_ ? 0 : actors_.size() - partitions_.size() - 2,
-          .lost_members = lost_.size(),
+          .lost_members = lost_members_,
           .repairs = repairs_};
 }
 
@@ -92,8 +115,8 @@ job runtime::submit(const dag& graph) {
 
 void runtime::send(member_id to, const wire::message& what) {
   pace_meter::stop();
-  if (to == self_)
-    deliver(self_, what, {});
+  if (to == self())
+    deliver(self(), what, {});
   else
     links_->send(to, what);
 }
@@ -127,12 +150,10 @@ void runtime::deliver(member_id from, const wire::message& message, std::string_
   using namespace wire;
   std::visit(
       [&]<class T>(const T& content) {
-        if constexpr (one_of<T, request, update, confirmation, divergence, repair>)
+        if constexpr (one_of<T, request, update, confirmation, divergence, transfer, receipt>)
           partition_at(content.chain.partition).deliver(message, payload);
         else if constexpr (one_of<T, reply>)
           router_.on(content);
-        else if constexpr (one_of<T, define_map, map_defined>)
-          router_.maps().on(from, content);
         else if constexpr (one_of<T, submit_job, job_deployed, job_closed>)
           send_mail(coordinator_, job_mail{from, message});
         else if constexpr (one_of<T, deploy_job, start_job, abort_job, output_taken>)
@@ -140,31 +161,9 @@ void runtime::deliver(member_id from, const wire::message& message, std::string_
         else if constexpr (one_of<T, job_output, job_finished>)
           jobs_.on(from, content);
         else
-          throw error{errc::serialization_failed, "it greeted twice"};
+          throw error{errc::serialization_failed, "it sent a message that has no place here"};
       },
       message);
-}
-
-void runtime::on_lost(member_id who) {
-  // The coordinator is the first member that is not lost.
-  const auto coordinator = [&] {
-    return std::ranges::find_if(table_.members(),
-                                [&](const member& m) { return !lost_.contains(m.id); })
-        ->id;
-  };
-  std::unique_lock lock{mutex_};
-  const bool was_coordinator = coordinator() == who;
-  lost_.insert(who);
-  const auto successor = coordinator();
-  lock.unlock();
-
-  send_mail(coordinator_, member_loss{who});
-  send_mail(member_, member_loss{who});
-  if (was_coordinator) {
-    jobs_.on_new_coordinator(successor);
-    router_.maps().on_new_coordinator(successor);
-  }
-  router_.on_lost(who);
 }
 
 void runtime::report(const wire::divergence& what) {
@@ -174,12 +173,11 @@ void runtime::report(const wire::divergence& what) {
     return;
   lock.unlock();
   const auto* type = types_.find(what.processor);
-  const auto* backup = table_.find(what.backup);
-  if (type != nullptr && backup != nullptr)
+  if (type != nullptr)
     settings_.logger->warn(
         "{} did not repeat itself on its backup, {}: {}. The copies agree all the "
         "same, as its values are shipped from now on",
-        type->label(), to_string(*backup), what.cause);
+        type->label(), map()->name_of(what.backup), what.cause);
 }
 
 } // namespace partita::detail

@@ -1,56 +1,67 @@
 #pragma once
 
 #include "partita/actors/calls/router.hpp"
-#include "partita/actors/config.hpp"
 #include "partita/actors/jobs/job_book.hpp"
+#include "partita/actors/jobs/job_post.hpp"
 #include "partita/actors/node.hpp"
-
-#include <set>
+#include "partita/actors/runtime/control_plane.hpp"
 
 namespace partita::detail {
 
-/// A running member: it owns the actors, and brings each message to the one that it is for.
+/// A running node: it owns the actors, brings each message to the one that it is for, and has them
+/// follow the cluster map.
 ///
 /// Handles keep it alive, so that they can fail with `closed`, but its actors end in `stop`.
 class runtime final : public std::enable_shared_from_this<runtime>,
-                      public listener,
                       public map_opener,
+                      private link_listener,
                       private replica_host {
 public:
   struct setup {
     config settings;
     catalog types;
-    partition_table table;
-    member_id self;
+    member self;
+    /// Resolved and sorted.
+    std::vector<std::string> seeds;
     std::size_t cores;
     std::shared_ptr<timekeeper> time;
     /// Null for a member with no open port.
     std::shared_ptr<transport> links;
+    std::shared_ptr<transport> control_links;
   };
 
   runtime(caf::actor_system& system, setup parts);
+
+  /// Waits until it is in the cluster, or throws `join_failed`. Only then may it be used.
+  void join();
+
+  /// Asks to leave, and waits until it has or for the leave timeout. True if it has.
+  bool leave();
+  void start_leaving();
+  bool has_left() const;
+  bool may_stop() const;
 
   /// Ends every call and job.
   void close();
   /// Closes, and waits for the actors.
   void stop();
 
-  /// Its unfinished calls and jobs, for people to read.
-  std::vector<std::string> unfinished();
-
-  partition_actor& partition_at(partition_id id) const;
-
-  const member& own_member() const noexcept { return *table_.find(self_); }
-  const partition_table& table() const noexcept override { return table_; }
+  const member& own_member() const noexcept { return self_; }
+  map_version map() const override { return cluster_.get(); }
   statistics stats() const;
+  partita::health health() const;
+  subscription watch(std::function<void(const member_event&)> on_event);
+  std::size_t reset_lost_partitions();
+  void recover_majority();
 
   map_core open_map(std::string_view name, const store_type& type,
                     const map_options& options) override;
   job submit(const dag& graph);
 
-  void on_frames(member_id from, std::span<const std::string_view> payloads) override;
-  void on_lost(member_id who) override;
-  void on_tick() override { router_.on_tick(); }
+  /// Its unfinished calls and jobs, for people to read.
+  std::vector<std::string> unfinished();
+
+  partition_actor& partition_at(partition_id id) const;
 
 private:
   /// `payload` is what `message` was read from, unless this member sent it.
@@ -58,8 +69,18 @@ private:
   void prefetch(const wire::message& message, lookup_step step);
   void wait_for(census& actors);
 
+  void follow(const map_version& map);
+  void dial_members(const cluster_map& map);
+  void announce(const member_event& event);
+  void fail_jobs_with(member_id who, const std::string& name);
+
+  void on_frames(member_id from, std::span<const std::string_view> payloads) override;
+  void on_link_up(member_id peer) override;
+  void on_link_down(member_id peer) override;
+
   void send(member_id to, const wire::message& what) override;
-  member_id self() const noexcept override { return self_; }
+  member_id self() const noexcept override { return self_.id; }
+  epoch latest_epoch() const noexcept override { return cluster_.version(); }
   const catalog& types() const noexcept override { return types_; }
   bool has_room_for(member_id peer) const noexcept override { return links_->has_room_for(peer); }
   bool is_stopping() const noexcept override {
@@ -68,15 +89,16 @@ private:
   timestamp wall_time() const noexcept override { return time_->wall_time(); }
   std::uint64_t random() noexcept override { return time_->random(); }
   void report(const wire::divergence& what) override;
+  void hand_over(wire::chain_at which) override;
 
   const config settings_;
   const catalog types_;
-  const partition_table table_;
-  const member_id self_;
+  const member self_;
   const std::shared_ptr<timekeeper> time_;
   const std::shared_ptr<transport> links_;
   const std::shared_ptr<admission> in_flight_;
   std::atomic<bool> is_stopping_{false};
+  current_map cluster_;
 
   census actors_;
   census executor_actors_;
@@ -85,11 +107,14 @@ private:
   caf::actor coordinator_;
   caf::actor member_;
   router router_;
+  job_post job_post_;
   job_book jobs_;
+  control_plane control_;
 
   mutable std::mutex mutex_;
-  std::set<member_id> lost_;
+  std::vector<subscription::weak_type> watchers_;
   std::set<type_id> divergent_;
+  std::size_t lost_members_ = 0;
   std::uint64_t repairs_ = 0;
 };
 

@@ -12,28 +12,41 @@ class processor_type;
 
 using condition = std::function<bool()>;
 
-/// What the surroundings tell a member. Any thread may call.
-class listener {
+/// What a transport tells its node, one thing at a time.
+class link_listener {
 public:
   /// Throws if one of them makes no sense.
   virtual void on_frames(member_id from, std::span<const std::string_view> payloads) = 0;
-  /// Once for a member, after its last message.
-  virtual void on_lost(member_id who) = 0;
-  virtual void on_tick() = 0;
+  /// Messages in both directions arrive from now on. Earlier ones may have been lost.
+  virtual void on_link_up(member_id peer) = 0;
+  virtual void on_link_down(member_id peer) = 0;
+  /// What answers at an address that it dials will not have this node.
+  virtual void on_refused(const std::string& /*address*/, const std::string& /*why*/) {}
+  virtual void on_alarm() {}
 
 protected:
-  ~listener() = default;
+  ~link_listener() = default;
 };
 
-/// The links to the other members. Any thread may call.
+/// The links of one plane. What is sent to a node with no link is dropped. Any thread may call.
 class transport : public post {
 public:
   virtual ~transport() = default;
 
+  virtual void start(link_listener& node) = 0;
+
+  /// Keeps dialling these, and no others. Links that are up stay, and any node may dial this one.
+  virtual void dial(const std::set<std::string>& addresses) = 0;
+  /// Closes the link.
+  virtual void drop(member_id peer) = 0;
+
+  /// Asks for one `on_alarm`, in place of any that is due.
+  virtual void set_alarm(std::chrono::milliseconds delay) = 0;
+
   /// Whether the link is up, and not so far behind that new calls should wait.
   virtual bool has_room_for(member_id peer) const noexcept = 0;
 
-  /// Whether the peer's program had registered `type` when it joined.
+  /// False if the peer's program had not registered `type` when its link came up.
   virtual bool knows(member_id peer, type_id type) const noexcept = 0;
 
   /// Writes what has been sent, on this thread.
@@ -82,11 +95,11 @@ public:
   /// thread, runs its cluster until then, and throws if that time can never come.
   virtual void before_sleep(const condition& is_reached, instant deadline) = 0;
 
-  /// Asks for one `on_tick`, a `tick_period` from now. Nobody asks while the member is idle.
+  /// Asks for one tick, a `tick_period` from now. Nobody asks while the member is idle.
   virtual void request_tick() = 0;
 
-  virtual void start(listener& member) = 0;
-  /// The listener hears nothing after that.
+  virtual void start(std::function<void()> on_tick) = 0;
+  /// It does not tick after that.
   virtual void stop() = 0;
 };
 

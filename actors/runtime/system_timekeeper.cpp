@@ -31,11 +31,11 @@ public:
     changed_.notify_one();
   }
 
-  void start(listener& member) override {
-    thread_ = std::jthread{[this, &member](const std::stop_token& stop) {
+  void start(std::function<void()> on_tick) override {
+    thread_ = std::jthread{[this, on_tick = std::move(on_tick)](const std::stop_token& stop) {
       current_duty = duty::partition; // it must not be lent to one
       while (wait_for_tick(stop))
-        member.on_tick();
+        on_tick();
     }};
   }
 

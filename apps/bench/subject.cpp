@@ -31,8 +31,10 @@ double resident_bytes() {
 
 config settings_of(std::size_t index, const std::vector<std::string>& ports) {
   // A logger with no sink, as members warn when the benchmark's end takes their peers away.
-  return {
-      .listen = ports.at(index), .seeds = ports, .logger = std::make_shared<spdlog::logger>("")};
+  return {.listen = ports.at(index),
+          .seeds = ports,
+          .logger = std::make_shared<spdlog::logger>(""),
+          .leave_timeout = {}};
 }
 
 class subject {

@@ -17,11 +17,14 @@ public:
   const partita::node& node() const noexcept { return node_; }
   pid_t pid_of(const member& who) const;
 
+  /// Once, in place of one that has been killed.
+  void start_another();
+
   /// What each of the copies does: it serves until its input ends.
-  static void serve(std::size_t index, const std::vector<std::string>& seeds);
+  static void serve(std::size_t index, const std::vector<std::string>& ports);
 
 private:
-  std::vector<std::string> seeds_ = free_ports(3);
+  std::vector<std::string> ports_ = free_ports(4);
   std::vector<child> others_;
   partita::node node_;
 };

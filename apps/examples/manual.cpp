@@ -135,6 +135,13 @@ void use_jobs(const partita::node& node) {
       .listen = "127.0.0.1:5701",
       .seeds = {"127.0.0.1:5701", "127.0.0.1:5702", "127.0.0.1:5703"},
   }};
+
+  const auto watch = node.watch_members([](const partita::member_event& event) {
+    if (event.what == partita::member_event::kind::lost)
+      fmt::print("{} is gone\n", to_string(event.who));
+  });
+  if (node.health().is_safe_to_stop)
+    fmt::print("Every partition here has another copy\n");
 }
 
 } // namespace

@@ -14,7 +14,8 @@ void deal_partitions(const partition_table& table, std::map<member_id, wire::ass
                      std::span<wire::assignment* const> in_order) {
   std::size_t turn = 0;
   for (partition_id partition = 0; partition < table.size() && !shares.empty(); ++partition) {
-    const auto own = shares.find(table.primary_of(partition).id);
+    const auto holders = table.holders_of(partition);
+    const auto own = holders.empty() ? shares.end() : shares.find(holders.front().id);
     auto* share = own != shares.end() ? own->second : in_order[turn++ % in_order.size()];
     share->partitions.push_back(partition);
   }
@@ -28,11 +29,12 @@ void job_coordinator::on(member_id from, const wire::submit_job& submitted) {
     return;
   auto& job = at->second;
   job.submitter = from;
+  const auto host = site_.host_for(table_());
   deployments plans;
   try {
     for (std::uint32_t index = 0; index < submitted.vertices.size(); ++index)
-      plan(job, index, submitted.vertices[index], plans);
-    check(plans);
+      plan(host, job, index, submitted.vertices[index], plans);
+    check(plans, *host.table);
   } catch (const error& failure) {
     job.failure = failure;
     plans.clear();
@@ -40,6 +42,7 @@ void job_coordinator::on(member_id from, const wire::submit_job& submitted) {
   for (auto& [who, deployment] : plans) {
     deployment.job = submitted.job;
     deployment.submitter = from;
+    deployment.table = *host.table;
     job.deploying.insert(who);
     job.busy.insert(who);
     site_.out.send(who, std::move(deployment));
@@ -47,9 +50,9 @@ void job_coordinator::on(member_id from, const wire::submit_job& submitted) {
   finish_if_closed(submitted.job);
 }
 
-void job_coordinator::plan(running& job, std::uint32_t index, const wire::vertex& vertex,
-                           deployments& plans) {
-  const auto members = site_.host.table.members();
+void job_coordinator::plan(const job_host& host, running& job, std::uint32_t index,
+                           const wire::vertex& vertex, deployments& plans) {
+  const auto& members = host.table->members();
   std::string_view doing = "reading the meta-supplier";
   std::uint32_t local = 0;
   std::vector<std::optional<wire::parcel>> suppliers;
@@ -60,12 +63,11 @@ void job_coordinator::plan(running& job, std::uint32_t index, const wire::vertex
         vertex.local_parallelism
             ? *vertex.local_parallelism
             : meta->preferred_local_parallelism().value_or(default_parallelism_));
-    job.metas.emplace_back(std::move(meta),
-                           meta_context{site_.host, vertex.name, local, dice_.roll()});
+    job.metas.emplace_back(std::move(meta), meta_context{host, vertex.name, local, dice_.roll()});
     doing = "the meta-supplier's get";
     suppliers = job.metas.back()->get(members);
   } catch (...) {
-    throw step_failure(vertex.name, site_.host.self, doing);
+    throw step_failure(vertex.name, host.self, doing);
   }
 
   std::map<member_id, wire::assignment*> shares;
@@ -81,14 +83,12 @@ void job_coordinator::plan(running& job, std::uint32_t index, const wire::vertex
   }
   for (auto* share : in_order)
     share->total_parallelism = total;
-  deal_partitions(site_.host.table, std::move(shares), in_order);
+  deal_partitions(*host.table, std::move(shares), in_order);
 }
 
-void job_coordinator::check(const deployments& plans) const {
+void job_coordinator::check(const deployments& plans, const partition_table& table) {
   for (const auto& [id, deployment] : plans) {
-    const auto& who = *site_.host.table.find(id);
-    if (lost_.contains(id))
-      throw lost_during_job(who).within("vertex " + in_quotes(deployment.assignments.front().name));
+    const auto& who = *table.find(id);
     std::size_t processors = 0;
     for (const auto& share : deployment.assignments)
       processors += share.local_parallelism;
@@ -122,12 +122,12 @@ void job_coordinator::on(member_id from, const wire::job_closed& closed) {
   finish_if_closed(closed.job);
 }
 
-void job_coordinator::on_lost(member_id who) {
-  lost_.insert(who);
+void job_coordinator::on_lost(member_id who, const error& why) {
   std::vector<job_id> struck;
   for (auto& [id, job] : jobs_) {
-    if (job.busy.erase(who) != 0 || job.submitter == who) {
-      fail(id, job, lost_during_job(*site_.host.table.find(who)));
+    if (job.busy.contains(who) || job.submitter == who) {
+      fail(id, job, why);
+      job.busy.erase(who); // it is told too, in case only its link was lost
       struck.push_back(id);
     }
   }

@@ -11,13 +11,18 @@ namespace partita::detail {
 /// initialized its processors, and tells the submitter once every member has closed them.
 class job_coordinator {
 public:
-  job_coordinator(job_site site, std::size_t default_parallelism, std::uint64_t seed)
-      : site_(site), default_parallelism_(default_parallelism), dice_(seed) {}
+  /// `table` gives the one of the moment.
+  job_coordinator(job_site site, std::function<partition_table()> table,
+                  std::size_t default_parallelism, std::uint64_t seed)
+      : site_(std::move(site)),
+        table_(std::move(table)),
+        default_parallelism_(default_parallelism),
+        dice_(seed) {}
 
   void on(member_id from, const wire::submit_job& submitted);
   void on(member_id from, const wire::job_deployed& deployed);
   void on(member_id from, const wire::job_closed& closed);
-  void on_lost(member_id who);
+  void on_lost(member_id who, const error& why);
 
   /// Closes what is still open, when the member stops.
   void stop();
@@ -35,15 +40,16 @@ private:
     std::optional<error> failure;
   };
 
-  void plan(running& job, std::uint32_t index, const wire::vertex& vertex, deployments& plans);
-  void check(const deployments& plans) const;
+  void plan(const job_host& host, running& job, std::uint32_t index, const wire::vertex& vertex,
+            deployments& plans);
+  static void check(const deployments& plans, const partition_table& table);
   void fail(job_id id, running& job, error why) const;
   void finish_if_closed(job_id id);
 
   job_site site_;
+  std::function<partition_table()> table_;
   std::size_t default_parallelism_;
   dice dice_;
-  std::set<member_id> lost_;
   std::map<job_id, running> jobs_;
 };
 

@@ -12,9 +12,10 @@ void job_member::on(member_id from, const wire::deploy_job& deployment) {
   job.coordinator = from;
   job.submitter = deployment.submitter;
   try {
+    const auto host = site_.host_for(deployment.table);
     std::vector<task_plan> plans;
     for (const auto& share : deployment.assignments)
-      supply(deployment.job, job, share, plans);
+      supply(host, deployment.job, job, share, plans);
     for (auto& plan : plans) {
       const auto id = plan.id;
       job.tasks.emplace(id, spawn_(std::move(plan))).first->second({task_event::kind::init});
@@ -27,13 +28,13 @@ void job_member::on(member_id from, const wire::deploy_job& deployment) {
   close_if_done(deployment.job);
 }
 
-void job_member::supply(job_id id, running& job, const wire::assignment& share,
-                        std::vector<task_plan>& plans) {
+void job_member::supply(const job_host& host, job_id id, running& job,
+                        const wire::assignment& share, std::vector<task_plan>& plans) {
   std::string_view doing = "reading the supplier";
   try {
     auto supplier = unpack<supplier_step>(site_.types, share.supplier);
     doing = "the supplier's init";
-    job.suppliers.emplace_back(std::move(supplier), supplier_context{site_.host, share});
+    job.suppliers.emplace_back(std::move(supplier), supplier_context{host, share});
     doing = "the supplier's get";
     auto processors = job.suppliers.back()->get(share.local_parallelism);
     if (processors.size() != share.local_parallelism)
@@ -41,9 +42,10 @@ void job_member::supply(job_id id, running& job, const wire::assignment& share,
                                                 processors.size(), share.local_parallelism)};
     const auto shared = std::make_shared<const wire::assignment>(share);
     for (auto index = share.first_index; auto& processor : processors)
-      plans.push_back({{id, share.vertex, index++}, job.submitter, shared, std::move(processor)});
+      plans.push_back(
+          {{id, share.vertex, index++}, job.submitter, host, shared, std::move(processor)});
   } catch (...) {
-    throw step_failure(share.name, site_.host.self, doing);
+    throw step_failure(share.name, host.self, doing);
   }
 }
 
@@ -83,17 +85,17 @@ void job_member::on(const task_report& report) {
   close_if_done(report.id.job);
 }
 
-void job_member::on_lost(member_id who) {
+void job_member::on_lost(member_id who, const error& why) {
   for (auto& [id, job] : jobs_) {
-    if (who == job.coordinator || who == job.submitter || who == site_.host.self.id) {
-      job.failure = job.failure.value_or(lost_during_job(*site_.host.table.find(who)));
+    if (who == job.coordinator || who == job.submitter || who == site_.self.id) {
+      job.failure = job.failure.value_or(why);
       abort(job);
     }
   }
 }
 
 void job_member::stop() {
-  on_lost(site_.host.self.id);
+  on_lost(site_.self.id, lost_during_job(to_string(site_.self)));
 }
 
 void job_member::abort(running& job) {

@@ -14,14 +14,15 @@ public:
   /// Gives a task an actor, whose reports come back through `on`.
   using task_spawner = std::function<task_handle(task_plan)>;
 
-  job_member(job_site site, task_spawner spawn) : site_(site), spawn_(std::move(spawn)) {}
+  job_member(job_site site, task_spawner spawn)
+      : site_(std::move(site)), spawn_(std::move(spawn)) {}
 
   void on(member_id from, const wire::deploy_job& deployment);
   void on(member_id from, const wire::start_job& start);
   void on(member_id from, const wire::abort_job& abort);
   void on(member_id from, const wire::output_taken& taken);
   void on(const task_report& report);
-  void on_lost(member_id who);
+  void on_lost(member_id who, const error& why);
 
   /// Aborts every job, when the member stops.
   void stop();
@@ -40,7 +41,7 @@ private:
     std::optional<error> failure;
   };
 
-  void supply(job_id id, running& job, const wire::assignment& share,
+  void supply(const job_host& host, job_id id, running& job, const wire::assignment& share,
               std::vector<task_plan>& plans);
   static void abort(running& job);
   void close_if_done(job_id id);

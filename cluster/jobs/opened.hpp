@@ -7,16 +7,19 @@ namespace partita::detail {
 
 /// What the job protocols ask of their member.
 struct job_site {
-  job_host host;
+  member self;
+  map_opener& maps;
   const catalog& types;
   post& out;
+
+  job_host host_for(partition_table table) const;
 };
 
 /// The exception being handled, as the failure of `what` ("the supplier's init") in a vertex.
 error step_failure(std::string_view vertex, const member& where, std::string_view what);
 
 /// The failure of a job that needs a member which is gone.
-error lost_during_job(const member& who);
+error lost_during_job(const std::string& who);
 
 /// A step whose `init` has returned, with the context that it may still refer to.
 template <class Step, class Context>

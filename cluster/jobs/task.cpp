@@ -28,7 +28,7 @@ std::optional<task_report> job_task::on(const task_event& event) {
     if (!has_started_ || waits_ != 0 || !proceed())
       return std::nullopt;
   } catch (...) {
-    return close(step_failure(plan_.share->name, site_.host.self,
+    return close(step_failure(plan_.share->name, plan_.host.self,
                               fmt::format("processor {}'s {}", plan_.id.global_index, doing)));
   }
   return close(std::nullopt);
@@ -43,7 +43,7 @@ void job_task::init() {
   };
   const auto local_index = plan_.id.global_index - plan_.share->first_index;
   processor_.emplace(std::move(plan_.processor),
-                     processor_context{site_.host, *plan_.share, local_index, begin_call});
+                     processor_context{plan_.host, *plan_.share, local_index, begin_call});
 }
 
 bool job_task::proceed() {

@@ -17,6 +17,7 @@ struct task_id {
 struct task_plan {
   task_id id;
   member_id submitter{};
+  job_host host;
   std::shared_ptr<const wire::assignment> share;
   std::unique_ptr<processor_step> processor;
 };
@@ -51,7 +52,7 @@ class job_task {
 public:
   /// `remind` brings an event back to this task later. Any thread may call it, at any time.
   job_task(job_site site, task_plan plan, std::function<void(task_event)> remind)
-      : site_(site), plan_(std::move(plan)), remind_(std::move(remind)) {}
+      : site_(std::move(site)), plan_(std::move(plan)), remind_(std::move(remind)) {}
 
   /// Nothing may follow the report that it is closed.
   std::optional<task_report> on(const task_event& event);

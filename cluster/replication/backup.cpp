@@ -17,51 +17,15 @@ private:
 } // namespace
 
 void backup::on(const wire::update& update) {
-  const auto queued = stop_ ? stop_->updates.size() : 0;
-  if (update.epoch != copy_.chain.epoch ||
-      steps_between(copy_.applied, update.sequence) != queued + 1)
+  if (update.sequence != successor(copy_.applied))
     return;
-  if (!stop_) {
-    auto cause = apply(update);
-    if (!cause)
-      return accept(update);
-    stop_ = std::make_unique<stop>();
-    copy_.host.send(copy_.chain.primary(),
-                    wire::divergence{copy_.id, update.epoch, update.sequence, copy_.host.self(),
-                                     update.work.processor, std::move(*cause)});
+  if (auto cause = apply(update)) {
+    const wire::divergence stuck{copy_.id, update.epoch, copy_.host.self(), update.work.processor,
+                                 std::move(*cause)};
+    for (auto before = copy_.chain.members.begin(); *before != stuck.backup; ++before)
+      copy_.host.send(*before, stuck);
+    return;
   }
-  stop_->updates.push_back(to_bytes(update));
-  resume_if_repaired();
-}
-
-void backup::on(const wire::repair& repair) {
-  if (repair.epoch != copy_.chain.epoch || !stop_)
-    return;
-  stop_->repairs.push_back(to_bytes(repair));
-  if (repair.last)
-    stop_->as_of = repair.as_of;
-  resume_if_repaired();
-}
-
-std::optional<std::string> backup::apply(const wire::update& update) {
-  const auto& work = update.work;
-  if (update.action == wire::action::store)
-    copy_.stores.open(work.map, work.store).load(work.body.bytes);
-  if (update.action != wire::action::run)
-    return std::nullopt;
-
-  forwarded_stamp stamp{update};
-  execution run{role::backup, stamp};
-  run.digests = !copy_.stores.style_of(work).deterministic;
-  run.expected_digest = update.digest;
-  run.next = update.answer.next;
-  copy_.stores.execute(work, nullptr, run);
-  if (run.digest == update.digest)
-    return std::nullopt;
-  return run.failure ? run.failure->what() : "it gave another value";
-}
-
-void backup::accept(const wire::update& update) {
   copy_.applied = update.sequence;
   copy_.time = std::max(copy_.time, update.time);
   if (copy_.records.admit(update.ticket) == retry_records::standing::next)
@@ -72,9 +36,42 @@ void backup::accept(const wire::update& update) {
     copy_.pass_on(update);
 }
 
+void backup::on(const wire::transfer& piece) {
+  auto whole = reader_.add(piece);
+  if (!whole || !whole->level || whole->level->applied < copy_.applied)
+    return;
+  copy_.load(std::move(*whole));
+  copy_.level_next();
+}
+
+std::optional<std::string> backup::apply(const wire::update& update) {
+  const auto& work = update.work;
+  const auto keep = [&](std::span<const position> changed) {
+    if (copy_.next())
+      copy_.unconfirmed.add(update.sequence, 0, work.map, changed);
+    return std::nullopt;
+  };
+  if (update.action == wire::action::store)
+    return keep(copy_.stores.open(work.map, work.store).load(work.body.bytes));
+  if (update.action != wire::action::run)
+    return keep({});
+
+  forwarded_stamp stamp{update};
+  execution run{stamp};
+  run.is_backup = true;
+  run.tracks = copy_.next().has_value();
+  run.digests = !copy_.stores.style_of(work).deterministic;
+  run.expected_digest = update.digest;
+  run.next = update.answer.next;
+  copy_.stores.execute(work, nullptr, run);
+  if (run.digest == update.digest)
+    return keep({run.changed.data(), run.changed.size()});
+  return run.failure ? run.failure->what() : "it gave another value";
+}
+
 void backup::survey(wire::update update) {
   forwarded_stamp stamp{update};
-  execution run{role::sole_copy, stamp};
+  execution run{stamp};
   run.result.append(update.answer.bytes.bytes);
   copy_.stores.execute(update.work, nullptr, run);
   if (!run.failure && run.result.size() > 2 * limits::value_bytes)
@@ -85,22 +82,15 @@ void backup::survey(wire::update update) {
   copy_.pass_on(update);
 }
 
-void backup::resume_if_repaired() {
-  const auto as_of = stop_->as_of;
-  if (!as_of || steps_between(copy_.applied, *as_of) > stop_->updates.size())
+void newcomer::on(const wire::transfer& piece) {
+  auto whole = reader_.add(piece);
+  // The primary sends a snapshot only once the one before has arrived, or else starts again.
+  if (!whole || piece.round <= round_)
     return;
-  const auto ended = std::move(stop_);
-  for (const auto& bytes : ended->repairs) {
-    const auto repair = from_bytes<wire::repair>(bytes);
-    copy_.stores.open(repair.map, repair.store).load(repair.values.bytes);
-  }
-  for (const auto& bytes : ended->updates) {
-    const auto update = from_bytes<wire::update>(bytes);
-    if (update.sequence <= *as_of)
-      accept(update);
-    else
-      on(update);
-  }
+  round_ = piece.round;
+  copy_.load(std::move(*whole));
+  copy_.host.send(copy_.chain.primary(),
+                  wire::receipt{copy_.id, piece.epoch, round_, copy_.host.self()});
 }
 
 } // namespace partita::detail

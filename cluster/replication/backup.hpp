@@ -2,39 +2,39 @@
 
 #include "partita/cluster/replication/replica.hpp"
 
-#include <deque>
-
 namespace partita::detail {
 
 /// A copy behind the primary. It runs each update and passes it on.
 ///
-/// If its outcome differs, it takes that back and stops. It then gathers the later updates and the
-/// primary's values, and moves past all of them in one step, so that at any moment its values and
-/// its retry records belong to one and the same update.
+/// It takes no update but the very next. So after one that was lost, or whose outcome it could not
+/// repeat and took back, it stands still until the copy before it levels it.
 class backup {
 public:
   explicit backup(replica& copy) : copy_(copy) {}
 
   void on(const wire::update& update);
-  void on(const wire::repair& repair);
+  void on(const wire::transfer& piece);
 
 private:
-  struct stop {
-    /// Serialized, from the one that it could not reproduce.
-    std::deque<std::string> updates;
-    std::vector<std::string> repairs;
-    /// Known once the last repair has come.
-    std::optional<sequence> as_of;
-  };
-
   /// Why the update could not be reproduced, if so.
   std::optional<std::string> apply(const wire::update& update);
-  void accept(const wire::update& update);
   void survey(wire::update update);
-  void resume_if_repaired();
 
   replica& copy_;
-  std::unique_ptr<stop> stop_;
+  snapshot_reader reader_;
+};
+
+/// A member that is to become a copy. It only takes the primary's snapshots.
+class newcomer {
+public:
+  explicit newcomer(replica& copy) : copy_(copy) {}
+
+  void on(const wire::transfer& piece);
+
+private:
+  replica& copy_;
+  snapshot_reader reader_;
+  std::uint64_t round_ = 0;
 };
 
 } // namespace partita::detail

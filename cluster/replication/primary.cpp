@@ -1,5 +1,7 @@
 #include "partita/cluster/replication/primary.hpp"
 
+#include <fmt/format.h>
+
 namespace partita::detail {
 
 /// Reads the clock and rolls the dice when first asked, which it seldom is.
@@ -41,14 +43,14 @@ wire::update update_for(const wire::request& request, const wire::answer& answer
 } // namespace
 
 void primary::on(const wire::request& request, live_operation* live) {
-  if (request.epoch != copy_.chain.epoch || !has_room())
+  if (!has_room() || !is_registered(request.ticket))
     return turn_away(request);
   switch (copy_.records.admit(request.ticket)) {
   case retry_records::standing::next:
     return run(request, live);
   case retry_records::standing::repeated: {
     auto update = update_for(request, copy_.records.recall(request.ticket));
-    return send(update, {});
+    return send(update, {}, 0);
   }
   case retry_records::standing::early:
     return turn_away(request);
@@ -57,61 +59,75 @@ void primary::on(const wire::request& request, live_operation* live) {
   }
 }
 
-void primary::on(const wire::confirmation& confirmation) {
-  if (confirmation.epoch == copy_.chain.epoch)
-    window_.confirm(confirmation.sequence);
+void primary::on(const wire::confirmation& /*confirmation*/) {
+  if (handover_)
+    handover_->proceed();
 }
 
 void primary::on(const wire::divergence& divergence) {
-  if (divergence.epoch != copy_.chain.epoch)
-    return;
   divergent_.insert(divergence.processor);
   copy_.host.report(divergence);
+}
 
-  const auto changed = window_.changed_since(divergence.sequence);
-  buffer values;
-  for (auto at = changed.begin(); at != changed.end(); ++at) {
-    const auto [map, place] = *at;
-    const auto type = copy_.stores.type_of(map);
-    copy_.stores.open(map, type).save(place, values);
-    const bool last = std::next(at) == changed.end();
-    if (last || std::next(at)->first != map || values.size() >= limits::slice_bytes) {
-      copy_.host.send(
-          divergence.backup,
-          wire::repair{
-              copy_.id, divergence.epoch, copy_.applied, map, type, {values.view()}, last});
-      values.truncate(0);
-    }
-  }
+void primary::on(const wire::receipt& receipt) {
+  if (handover_)
+    handover_->on(receipt);
+}
+
+void primary::on_new_epoch() {
+  handover_ = copy_.chain.target.empty() ? nullptr : std::make_unique<handover>(copy_);
+}
+
+void primary::on_link_up(member_id peer) {
+  if (handover_)
+    handover_->on_link_up(peer);
 }
 
 std::optional<error> primary::run_at_once(const wire::work& work, live_operation& live) {
   fresh_stamp stamp{*this};
-  execution run{role::sole_copy, stamp};
+  execution run{stamp};
   copy_.stores.execute(work, &live, run);
   return std::move(run.failure);
 }
 
 bool primary::has_room() const noexcept {
-  return copy_.chain.is_sole_copy() ||
-         (!window_.is_full() && copy_.host.has_room_for(copy_.chain.members[1]));
+  if (handover_ && handover_->has_stopped_the_chain())
+    return false;
+  const auto& next = copy_.next();
+  return !next || (!copy_.unconfirmed.is_full() && copy_.host.has_room_for(*next));
+}
+
+bool primary::is_registered(const wire::ticket& ticket) const {
+  return copy_.records.knows(ticket) ||
+         copy_.host.map()->is_registered(ticket.caller, ticket.registration);
+}
+
+void primary::execute(const wire::request& request, live_operation* live, execution& run) {
+  const auto copies = copy_.chain.members.size();
+  if (copies >= request.min_copies)
+    return copy_.stores.execute(request.work, live, run);
+  run.failure = error{errc::too_few_copies,
+                      fmt::format("the partition has {} of the {} copies that the map's min_copies "
+                                  "asks for; start a member, or wait for the repair",
+                                  copies, request.min_copies)};
 }
 
 void primary::run(const wire::request& request, live_operation* live) {
   const auto& work = request.work;
-  const bool alone = copy_.chain.is_sole_copy();
-  const auto style = alone ? replication_style{} : copy_.stores.style_of(work);
-  const bool ships = style.ship_value || divergent_.contains(work.processor);
+  const bool forwards = copy_.next().has_value();
+  const auto style = forwards ? copy_.stores.style_of(work) : replication_style{};
+  const bool ships = forwards && (style.ship_value || divergent_.contains(work.processor));
   fresh_stamp stamp{*this};
-  execution run{alone ? role::sole_copy : role::primary, stamp};
-  run.digests = !alone && !ships && !style.deterministic;
-  copy_.stores.execute(work, live, run);
+  execution run{stamp};
+  run.tracks = !is_alone();
+  run.digests = forwards && !ships && !style.deterministic;
+  execute(request, live, run);
 
   auto update = update_for(
       request, answer_of(run, live != nullptr ? wire::verdict::kept : wire::verdict::done));
   copy_.records.keep(request.ticket, update.answer);
   buffer values;
-  if (run.changed.empty()) {
+  if (run.changed.empty() || !forwards) {
     const bool surveys = work.shape == wire::shape::survey && !run.failure;
     update.action = surveys ? wire::action::survey : wire::action::pass;
   } else if (ships || run.is_torn) {
@@ -127,14 +143,18 @@ void primary::run(const wire::request& request, live_operation* live) {
     update.time = copy_.time;
     update.seed = stamp.seed();
   }
-  send(update, {run.changed.data(), run.changed.size()});
+  send(update, {run.changed.data(), run.changed.size()}, run.written);
 }
 
-void primary::send(wire::update& update, std::span<const position> changed) {
+void primary::send(wire::update& update, std::span<const position> changed, std::size_t written) {
   update.sequence = copy_.applied = successor(copy_.applied);
-  if (!copy_.chain.is_sole_copy()) {
-    const auto bytes = update.work.body.bytes.size() + update.answer.bytes.bytes.size();
-    update.confirm = window_.add(update.sequence, bytes, update.work.map, changed);
+  if (handover_)
+    handover_->note(update.work.map, changed);
+  if (copy_.next()) {
+    // The values count too, as they would be sent to level a backup.
+    const auto bytes =
+        std::max(update.work.body.bytes.size(), written) + update.answer.bytes.bytes.size();
+    update.confirm = copy_.unconfirmed.add(update.sequence, bytes, update.work.map, changed);
   }
   copy_.pass_on(update);
 }

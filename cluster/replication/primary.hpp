@@ -1,9 +1,6 @@
 #pragma once
 
-#include "partita/cluster/replication/replica.hpp"
-#include "partita/cluster/replication/window.hpp"
-
-#include <set>
+#include "partita/cluster/replication/handover.hpp"
 
 namespace partita::detail {
 
@@ -17,22 +14,30 @@ public:
   void on(const wire::request& request, live_operation* live);
   void on(const wire::confirmation& confirmation);
   void on(const wire::divergence& divergence);
+  void on(const wire::receipt& receipt);
+  void on_new_epoch();
+  void on_link_up(member_id peer);
 
-  /// Runs a call on a sole copy for a caller on this very thread. No attempt can be lost, so it
-  /// needs neither a number nor a record.
+  /// Whether it is the only copy, and is to stay so.
+  bool is_alone() const noexcept { return !copy_.next() && !handover_; }
+
+  /// Runs a call for a caller on this very thread. Requires that it is alone. No attempt can be
+  /// lost, so the call needs neither a number nor a record.
   std::optional<error> run_at_once(const wire::work& work, live_operation& live);
 
 private:
   class fresh_stamp;
 
   bool has_room() const noexcept;
+  bool is_registered(const wire::ticket& ticket) const;
+  void execute(const wire::request& request, live_operation* live, execution& run);
   void run(const wire::request& request, live_operation* live);
-  void send(wire::update& update, std::span<const position> changed);
+  void send(wire::update& update, std::span<const position> changed, std::size_t written);
   void turn_away(const wire::request& request) const;
 
   replica& copy_;
   dice dice_;
-  window window_;
+  std::unique_ptr<handover> handover_;
   /// Processors that a backup failed to reproduce. Their values are shipped from then on.
   std::set<type_id> divergent_;
 };

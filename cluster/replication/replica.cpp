@@ -1,16 +1,61 @@
 #include "partita/cluster/replication/replica.hpp"
 
-#include <algorithm>
-
 namespace partita::detail {
 
+void replica::enter(const detail::chain& now) {
+  chain = now;
+  const auto own = std::ranges::find(chain.members, host.self());
+  const bool forwards = std::distance(own, chain.members.end()) > 1;
+  // A chain gains copies, or another order, only while all of them are level.
+  if (!forwards || !next_)
+    unconfirmed = window{applied};
+  next_ = forwards ? std::optional{*std::next(own)} : std::nullopt;
+}
+
 void replica::pass_on(const wire::update& update) const {
-  const auto self = host.self();
-  if (self != chain.tail())
-    return host.send(*std::next(std::ranges::find(chain.members, self)), update);
+  if (next_)
+    return host.send(*next_, update);
   if (update.confirm)
-    host.send(chain.primary(), wire::confirmation{id, update.epoch, update.sequence});
+    confirm();
   host.send(update.ticket.caller, wire::reply{id, update.ticket.number, update.answer});
+}
+
+void replica::level_next() {
+  if (!next_) {
+    confirm();
+    records.for_each([&](member_id caller, call_number number, const wire::answer& answer) {
+      host.send(caller, wire::reply{id, number, answer});
+    });
+    return;
+  }
+  snapshot lacking;
+  for (const auto& [map, place] : unconfirmed.changes())
+    lacking.add(stores, map, place);
+  lacking.level = progress();
+  send_in_pieces(host, {&*next_, 1}, transfer_header(), lacking);
+}
+
+void replica::load(snapshot taken) {
+  if (taken.is_first)
+    stores.clear();
+  if (taken.level) {
+    applied = taken.level->applied;
+    time = taken.level->time;
+    records = std::move(taken.level->records);
+  }
+  for (const auto& [where, values] : taken.values) {
+    const auto places = stores.open(where.first, where.second).load(values);
+    if (next_)
+      unconfirmed.add(applied, 0, where.first, places);
+  }
+  if (next_)
+    unconfirmed.add(applied, 0, {}, {});
+}
+
+void replica::confirm() const {
+  for (const auto who : chain.members)
+    if (who != host.self())
+      host.send(who, wire::confirmation{id, chain.epoch, applied});
 }
 
 wire::answer answer_of(execution& run, wire::verdict success) {

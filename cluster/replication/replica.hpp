@@ -1,9 +1,7 @@
 #pragma once
 
-#include "partita/cluster/post.hpp"
-#include "partita/cluster/replication/retry_records.hpp"
-#include "partita/cluster/store/store_set.hpp"
-#include "partita/messages/partition_table.hpp"
+#include "partita/cluster/replication/snapshot.hpp"
+#include "partita/cluster/replication/window.hpp"
 
 namespace partita::detail {
 
@@ -11,7 +9,9 @@ namespace partita::detail {
 class replica_host : public post {
 public:
   virtual member_id self() const noexcept = 0;
-  virtual const partition_table& table() const noexcept = 0;
+  virtual map_version map() const = 0;
+  /// The version of `map()`, which is quicker to get.
+  virtual epoch latest_epoch() const noexcept = 0;
   virtual const catalog& types() const noexcept = 0;
   /// Whether the link to `peer` is up and keeps pace.
   virtual bool has_room_for(member_id peer) const noexcept = 0;
@@ -20,27 +20,55 @@ public:
   virtual std::uint64_t random() noexcept = 0;
   /// A backup could not reproduce an update, and is being repaired.
   virtual void report(const wire::divergence& what) = 0;
+  /// The chain has stopped, and its target may take its place.
+  virtual void hand_over(wire::chain_at which) = 0;
 
 protected:
   ~replica_host() = default;
 };
 
-/// What every copy of a chain holds, whatever its role.
-struct replica {
-  replica(replica_host& member, chain_id which)
-      : host(member), id(which), chain(member.table().chain(which)), stores(member.types()) {}
+/// What every copy of a chain holds, whatever its role. Its state is always one that the copy
+/// before it has had.
+class replica {
+public:
+  replica(replica_host& member, chain_id which) : host(member), id(which), stores(member.types()) {}
+
+  /// Takes its place in the chain as that is now.
+  void enter(const detail::chain& now);
+
+  /// The copy that it forwards to. The tail has none.
+  const std::optional<member_id>& next() const noexcept { return next_; }
 
   /// Hands an update that this copy holds to the next one. The tail answers the caller instead.
   void pass_on(const wire::update& update) const;
 
+  /// Sends the next copy all that it may lack, which passes that on in turn. The tail confirms it,
+  /// and gives every answer that it holds. This mends whatever has been lost on the way down.
+  void level_next();
+
+  /// Takes the entries of a snapshot, and what else it has.
+  void load(snapshot taken);
+
+  snapshot::progress progress() const { return {applied, time, records}; }
+
+  /// For the next snapshot that it sends.
+  wire::transfer transfer_header() noexcept { return {id, chain.epoch, ++rounds_, 0, 0, {}}; }
+
   replica_host& host;
   const chain_id id;
-  const chain_view chain;
+  detail::chain chain;
   store_set stores;
   retry_records records;
   /// The last update that it holds, and the time of the last that had one.
   sequence applied{};
   timestamp time;
+  window unconfirmed;
+
+private:
+  void confirm() const;
+
+  std::optional<member_id> next_;
+  std::uint64_t rounds_ = 0;
 };
 
 /// The answer that `run` gives. A failure takes the place of its result.

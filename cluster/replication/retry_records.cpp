@@ -5,7 +5,7 @@
 namespace partita::detail {
 
 retry_records::standing retry_records::admit(const wire::ticket& ticket) {
-  auto& from = find(ticket.caller);
+  auto& from = find(ticket);
   if (ticket.floor > from.floor)
     from.raise_floor(ticket.floor);
   if (ticket.number < from.floor)
@@ -17,14 +17,22 @@ retry_records::standing retry_records::admit(const wire::ticket& ticket) {
 }
 
 void retry_records::keep(const wire::ticket& ticket, const wire::answer& answer) {
-  find(ticket.caller)
-      .records.push_back({answer.verdict, answer.next, std::string{answer.bytes.bytes}});
+  find(ticket).records.push_back({answer.verdict, answer.next, std::string{answer.bytes.bytes}});
 }
 
 wire::answer retry_records::recall(const wire::ticket& ticket) {
-  const auto& from = find(ticket.caller);
-  const auto& kept = from.records.at(from.dropped + steps_between(from.floor, ticket.number));
-  return {kept.verdict, kept.next, {kept.bytes}};
+  const auto& from = find(ticket);
+  return from.records.at(from.dropped + steps_between(from.floor, ticket.number)).answer();
+}
+
+bool retry_records::knows(const wire::ticket& ticket) const noexcept {
+  return std::ranges::any_of(callers_, [&](const caller& known) { return known.has(ticket); });
+}
+
+void retry_records::drop_closed(const cluster_map& map) {
+  std::erase_if(callers_, [&](const caller& known) {
+    return known.registration <= map.version && !map.is_registered(known.id, known.registration);
+  });
 }
 
 std::size_t retry_records::size() const noexcept {
@@ -46,9 +54,12 @@ void retry_records::caller::raise_floor(call_number to) {
     records.shrink_to_fit();
 }
 
-retry_records::caller& retry_records::find(member_id id) {
-  const auto found = std::ranges::find(callers_, id, &caller::id);
-  return found != callers_.end() ? *found : callers_.emplace_back(caller{id, {}, 0, {}});
+retry_records::caller& retry_records::find(const wire::ticket& ticket) {
+  const auto found =
+      std::ranges::find_if(callers_, [&](const caller& known) { return known.has(ticket); });
+  return found != callers_.end()
+             ? *found
+             : callers_.emplace_back(caller{ticket.caller, ticket.registration, {}, 0, {}});
 }
 
 } // namespace partita::detail

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "partita/messages/cluster_map.hpp"
 #include "partita/messages/wire/calls.hpp"
 
+#include <utility>
 #include <vector>
 
 namespace partita::detail {
@@ -16,6 +18,9 @@ public:
     stale,    ///< Its caller has given it up.
   };
 
+  /// Whether it has had a call under the ticket's registration.
+  bool knows(const wire::ticket& ticket) const noexcept;
+
   /// Drops what lies below the ticket's floor, and says where the call stands.
   standing admit(const wire::ticket& ticket);
 
@@ -28,25 +33,47 @@ public:
   /// The number of answers kept.
   std::size_t size() const noexcept;
 
+  /// Calls `visit` with the caller, the number and the answer of each.
+  void for_each(const auto& visit) const {
+    for (const auto& from : callers_) {
+      auto number = from.floor;
+      for (const auto& kept : std::span{from.records}.subspan(from.dropped))
+        visit(from.id, std::exchange(number, successor(number)), kept.answer());
+    }
+  }
+
+  /// Forgets the callers that have been voted out, whose calls are refused from then on.
+  void drop_closed(const cluster_map& map);
+
+  void serialize(auto& ar, unsigned) { ar & callers_; }
+
 private:
   struct record {
-    wire::verdict verdict;
-    cursor next;
+    wire::verdict verdict{};
+    cursor next = 0;
     std::string bytes;
+
+    wire::answer answer() const noexcept { return {verdict, next, {bytes}}; }
+    void serialize(auto& ar, unsigned) { ar & verdict & next & bytes; }
   };
 
   /// The answers to the calls from `floor` on, with no gap, follow `dropped` spent ones.
   struct caller {
     member_id id{};
+    epoch registration{};
     call_number floor{};
     std::size_t dropped = 0;
     std::vector<record> records;
 
     std::size_t kept() const noexcept { return records.size() - dropped; }
+    bool has(const wire::ticket& ticket) const noexcept {
+      return id == ticket.caller && registration == ticket.registration;
+    }
     void raise_floor(call_number to);
+    void serialize(auto& ar, unsigned) { ar & id & registration & floor & dropped & records; }
   };
 
-  caller& find(member_id id);
+  caller& find(const wire::ticket& ticket);
 
   std::vector<caller> callers_;
 };

@@ -33,10 +33,13 @@ bool window::add(sequence number, std::size_t bytes, map_id map,
 }
 
 void window::confirm(sequence number) {
-  const auto later = std::ranges::upper_bound(asked_, number, {}, &mark::number);
-  if (later == asked_.begin())
+  if (number >= sent_.number) {
+    *this = window{sent_.number};
     return;
-  confirmed_ = *std::prev(later);
+  }
+  const auto later = std::ranges::upper_bound(asked_, number, {}, &mark::number);
+  if (later != asked_.begin())
+    confirmed_ = *std::prev(later);
   asked_.erase(asked_.begin(), later);
   auto kept = changes_.begin();
   auto first_place = places_.begin();
@@ -46,13 +49,12 @@ void window::confirm(sequence number) {
   places_ = std::vector(first_place, places_.end()); // a scan makes it large
 }
 
-std::vector<std::pair<map_id, position>> window::changed_since(sequence first) const {
+std::vector<std::pair<map_id, position>> window::changes() const {
   std::vector<std::pair<map_id, position>> found;
   auto place = places_.begin();
   for (const auto& changed : changes_)
     for (auto count = changed.count; count != 0; --count, ++place)
-      if (changed.number >= first)
-        found.emplace_back(changed.map, *place);
+      found.emplace_back(changed.map, *place);
   std::ranges::sort(found);
   found.erase(std::ranges::unique(found).begin(), found.end());
   return found;

@@ -8,19 +8,22 @@
 
 namespace partita::detail {
 
-/// The updates that a primary has sent and the tail has not confirmed. It bounds what a slow
-/// backup has to queue, and knows which entries a stopped one lacks.
+/// The updates that a copy has passed on and the tail has not confirmed. It bounds what a slow
+/// backup has to queue, and knows which entries a later copy may lack.
 class window {
 public:
+  explicit window(sequence confirmed = {}) : confirmed_{confirmed}, sent_{confirmed} {}
+
+  bool is_empty() const noexcept { return confirmed_.number >= sent_.number; }
   bool is_full() const noexcept;
 
-  /// Adds the next update. True if that one is to ask for a confirmation.
+  /// Adds what an update changed. True if that one is to ask for a confirmation.
   bool add(sequence number, std::size_t bytes, map_id map, std::span<const position> changed);
 
   void confirm(sequence number);
 
-  /// What the updates from `first` on have changed, sorted and without repeats.
-  std::vector<std::pair<map_id, position>> changed_since(sequence first) const;
+  /// Sorted and without repeats.
+  std::vector<std::pair<map_id, position>> changes() const;
 
 private:
   /// An update that changed the next `count` of `places_`.

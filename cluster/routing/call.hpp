@@ -37,6 +37,7 @@ public:
   const processor_type* processor = nullptr;
   chain_id chain;
   wire::work work;
+  std::uint16_t min_copies = 1;
   buffer body;
   /// What it counts against the bytes in flight.
   std::size_t bytes = 0;

@@ -7,7 +7,27 @@ call_number advanced(call_number from, std::size_t steps) {
   return call_number{static_cast<std::uint64_t>(from) + steps};
 }
 
+/// Leaves what is to be sent for the next tick.
+class no_outlet final : public lane::outlet {
+public:
+  bool send(const call_ptr& /*what*/, call_number /*number*/, call_number /*floor*/) override {
+    return false;
+  }
+};
+
 } // namespace
+
+void lane::drop_if(const auto& is_due, std::vector<dropped>& ended) {
+  const auto before = ended.size();
+  for (auto& held : window_)
+    if (held.what && is_due(held))
+      ended.push_back({vacate(held), held.may_have_applied()});
+  raise_floor();
+  no_outlet later;
+  for (const auto& [what, was_sent] : std::span{ended}.subspan(before))
+    if (what->holds_turn)
+      end_turn(what->caller, later);
+}
 
 std::vector<const call*> lane::calls() const {
   std::vector<const call*> all;
@@ -44,6 +64,7 @@ call_ptr lane::take(call_number number) {
   auto* held = find(number);
   if (held == nullptr)
     return nullptr;
+  fruitless_ticks_ = ticks_to_skip_ = 0;
   auto what = vacate(*held);
   raise_floor();
   return what;
@@ -77,24 +98,38 @@ std::vector<lane::dropped> lane::tick(instant now, outlet& out) {
       std::erase_if(turn.second, [&](const call_ptr& what) {
         return !keeps(*what, now) && (late.push_back({what, false}), true);
       });
-    const auto unnumbered = late.size();
-    for (auto& held : window_)
-      if (held.what && !keeps(*held.what, now))
-        late.push_back({vacate(held), held.is_sent});
-    raise_floor();
-    for (const auto& [what, was_sent] : std::span{late}.subspan(unnumbered))
-      if (what->holds_turn)
-        end_turn(what->caller, out);
+    drop_if([&](const slot& held) { return !keeps(*held.what, now); }, late);
   }
   send_waiting(out);
   return late;
+}
+
+std::vector<lane::dropped> lane::retry_all(bool primary_is_gone) {
+  fruitless_ticks_ = ticks_to_skip_ = 0;
+  for (auto& held : window_) {
+    if (held.what && std::exchange(held.is_sent, false)) {
+      held.was_sent = true;
+      if (primary_is_gone)
+        ++held.primaries_outlived;
+      ++unsent_;
+    }
+  }
+  std::vector<dropped> suspects;
+  drop_if([](const slot& held) { return held.primaries_outlived >= 2; }, suspects);
+  return suspects;
+}
+
+std::vector<lane::dropped> lane::drop_attempted() {
+  std::vector<dropped> attempted;
+  drop_if([](const slot& held) { return held.may_have_applied(); }, attempted);
+  return attempted;
 }
 
 std::vector<lane::dropped> lane::drop_all() {
   std::vector<dropped> all;
   for (auto& held : window_)
     if (held.what)
-      all.push_back({vacate(held), held.is_sent});
+      all.push_back({vacate(held), held.may_have_applied()});
   raise_floor();
   for (auto& turn : std::exchange(turns_, {}))
     for (auto& what : turn.second)
@@ -119,6 +154,14 @@ void lane::raise_floor() noexcept {
 }
 
 void lane::send_waiting(outlet& out) {
+  constexpr unsigned longest_pause = 40;
+  if (unsent_ == 0)
+    return;
+  if (ticks_to_skip_ != 0) {
+    --ticks_to_skip_;
+    return;
+  }
+  ticks_to_skip_ = std::min(fruitless_ticks_++ / 2, longest_pause);
   for (std::size_t offset = 0; unsent_ != 0; ++offset) {
     auto& held = window_[offset];
     if (!held.what || held.is_sent)

@@ -8,7 +8,7 @@
 namespace partita::detail {
 
 /// One node's unfinished calls to one chain. It numbers them, sends them in order, and sends again
-/// those that were turned away.
+/// those that were turned away or may have been lost.
 class lane {
 public:
   /// The way to the chain's primary.
@@ -24,7 +24,7 @@ public:
   /// A call that ends without an answer.
   struct dropped {
     call_ptr what;
-    /// Whether an attempt is out, which may have applied.
+    /// Whether an attempt may have applied.
     bool was_sent;
   };
 
@@ -47,8 +47,15 @@ public:
   /// Notes that the primary did not admit the call.
   void turn_away(call_number number);
 
+  /// Has the calls that are out sent again at the next tick. If `primary_is_gone`, it drops those
+  /// that have now outlived two, as they may be what brought both down.
+  std::vector<dropped> retry_all(bool primary_is_gone);
+
   /// Drops the calls whose deadline is no later than `now`, and tries again with those not sent.
   std::vector<dropped> tick(instant now, outlet& out);
+
+  /// Drops the calls that may have applied.
+  std::vector<dropped> drop_attempted();
 
   std::vector<dropped> drop_all();
 
@@ -56,8 +63,16 @@ private:
   struct slot {
     /// Null once the call has ended.
     call_ptr what;
+    /// Whether its latest attempt is out, and whether an earlier one has gone unanswered.
     bool is_sent = false;
+    bool was_sent = false;
+    std::uint8_t primaries_outlived = 0;
+
+    bool may_have_applied() const noexcept { return is_sent || was_sent; }
   };
+
+  /// Moves the numbered calls for which `is_due` holds to `ended`.
+  void drop_if(const auto& is_due, std::vector<dropped>& ended);
 
   slot* find(call_number number) noexcept;
   call_ptr vacate(slot& held) noexcept;
@@ -73,6 +88,10 @@ private:
   std::map<caller_id, std::deque<call_ptr>> turns_;
   /// No deadline is earlier.
   instant earliest_ = instant::max();
+  /// The ticks that have sent calls again since the last answer, and those to sit out before the
+  /// next.
+  unsigned fruitless_ticks_ = 0;
+  unsigned ticks_to_skip_ = 0;
 };
 
 } // namespace partita::detail

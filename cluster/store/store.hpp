@@ -7,15 +7,15 @@
 
 namespace partita::detail {
 
-/// Which copy runs a call.
-enum class role : std::uint8_t { sole_copy, primary, backup };
-
 /// One run of a call, or of one slice of it, on one copy: what it is given, and what came of it.
 struct execution {
-  execution(detail::role copy, detail::stamp& call_stamp) : role(copy), stamp(call_stamp) {}
+  explicit execution(detail::stamp& call_stamp) : stamp(call_stamp) {}
 
-  const detail::role role;
   detail::stamp& stamp;
+  /// Whether it repeats what a primary did.
+  bool is_backup = false;
+  /// Whether another copy may need to know what it changed.
+  bool tracks = false;
   /// Whether outcomes are compared by their values. If not, only by which entries they changed.
   bool digests = false;
   /// A backup keeps its changes only if their digest is this one.
@@ -26,7 +26,9 @@ struct execution {
   buffer result;
   std::optional<error> failure;
   std::uint64_t digest = 0;
-  /// The positions that a primary changed.
+  /// The bytes of the values that it wrote.
+  std::size_t written = 0;
+  /// The positions that it changed, if it tracks them.
   boost::container::small_vector<position, 2> changed;
   /// An `in_place` processor threw, so running it again is no way to reach the same value.
   bool is_torn = false;
@@ -56,8 +58,12 @@ public:
   /// Appends the entries at `place`, even if there are none, for another copy to `load`.
   virtual void save(position place, buffer& out) const = 0;
 
-  /// Replaces the entries at each position in `values`.
-  virtual void load(std::string_view values) = 0;
+  /// The same for the positions from `from` on, until `out` has about so many `bytes`. Gives where
+  /// to go on.
+  virtual cursor save_from(cursor from, std::size_t bytes, buffer& out) const = 0;
+
+  /// Replaces the entries at each position in `values`, and gives those positions.
+  virtual std::vector<position> load(std::string_view values) = 0;
 };
 
 /// Makes the empty stores of one kind of map.

@@ -26,8 +26,10 @@ public:
   /// Throws `unknown_type` or `map_conflict`.
   store& open(map_id map, type_id type, const store_type* known = nullptr);
 
-  /// Requires that the map has been opened.
-  type_id type_of(map_id map) const { return stores_.at(map).type; }
+  void clear() noexcept {
+    latest_ = nullptr;
+    stores_.clear();
+  }
 
   /// How the processor of `work` replicates, if this program has it.
   replication_style style_of(const wire::work& work) const;

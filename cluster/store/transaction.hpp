@@ -27,9 +27,7 @@ template <class K, class V>
 class transaction {
 public:
   transaction(table<K, V>& rows, const replication_style& style, execution& run)
-      : rows_(rows),
-        run_(run),
-        in_place_(style.in_place && (run.role != role::backup || !run.digests)) {}
+      : rows_(rows), run_(run), in_place_(style.in_place && (!run.is_backup || !run.digests)) {}
 
   /// Runs `processor` on `key`, which is in the row `number` if it has one. False if it failed.
   ///
@@ -41,7 +39,7 @@ public:
     draft<V> change{stored, spare_, in_place_ && stored != nullptr && has_room_to_grow(*stored)};
     try {
       entry<K, V> view{key, change, run_.stamp};
-      if (run_.role == role::backup)
+      if (run_.is_backup)
         processor.run_on_backup(view);
       else
         processor.run(view, result);
@@ -59,18 +57,15 @@ public:
 
   /// Makes room for the bookkeeping of `entries` visits.
   void expect(std::size_t entries) {
-    if (run_.role == role::backup)
+    if (run_.is_backup)
       overwritten_.reserve(entries);
-    else if (run_.role == role::primary)
+    if (run_.tracks)
       run_.changed.reserve(entries);
   }
 
-  /// The bytes of the values that were written so far.
-  std::size_t written() const noexcept { return written_; }
-
   void finish() {
     hash_scratch();
-    if (run_.role == role::backup && run_.digest != run_.expected_digest) {
+    if (run_.is_backup && run_.digest != run_.expected_digest) {
       for (auto& [number, value] : overwritten_)
         rows_[number].second = std::move(value);
       return;
@@ -107,7 +102,7 @@ private:
     const auto digest = inspect(place, change.current());
     if (!number || change.current() == nullptr) [[unlikely]]
       add_or_erase(place, key, number, change.current());
-    if (run_.role == role::backup && number && change.has_backup())
+    if (run_.is_backup && number && change.has_backup())
       overwritten_.emplace_back(*number, std::move(*spare_)); // NOLINT(*-unchecked-optional-access)
     note(place, digest);
   }
@@ -125,7 +120,7 @@ private:
     if (value == nullptr)
       return mix(~std::uint64_t{place});
     if (!run_.digests) {
-      written_ += checked_size("value", *value, limits::value_bytes);
+      run_.written += checked_size("value", *value, limits::value_bytes);
       return dice{place}.roll();
     }
     add_to_scratch(place, *value);
@@ -141,7 +136,7 @@ private:
     serializing("value", [&] { oarchive{scratch_, form::canonical} << value; });
     const auto size = scratch_.size() - start;
     check_size("value", size, limits::value_bytes);
-    written_ += size;
+    run_.written += size;
     unhashed_.push_back({place, start, size});
   }
 
@@ -154,7 +149,7 @@ private:
 
   void note(position place, std::uint64_t digest) {
     run_.digest += digest;
-    if (run_.role == role::primary)
+    if (run_.tracks)
       run_.changed.push_back(place);
   }
 
@@ -172,7 +167,6 @@ private:
   table<K, V>& rows_;
   execution& run_;
   bool in_place_;
-  std::size_t written_ = 0;
   std::optional<error> failure_;
   std::optional<V> spare_;
   buffer scratch_;

@@ -73,9 +73,27 @@ public:
     oarchive{out} << place << bytes_view{rows.view()};
   }
 
-  void load(std::string_view values) override {
+  cursor save_from(cursor from, std::size_t bytes, buffer& out) const override {
+    if (from == 0)
+      for (const auto& held : unread_)
+        save(held.first, out);
+    const auto slice = rows_.index().in_order(static_cast<position>(from), limits::slice_entries);
+    for (std::size_t i = 0; i < slice.size(); ++i) {
+      if (i + look_ahead < slice.size())
+        rows_.prefetch(slice[i + look_ahead].row);
+      if (i != 0 && slice[i].place == slice[i - 1].place)
+        continue;
+      if (i != 0 && (out.size() >= bytes || i >= limits::slice_entries))
+        return slice[i].place;
+      save(slice[i].place, out);
+    }
+    return end_of_work;
+  }
+
+  std::vector<position> load(std::string_view values) override {
+    std::vector<position> places;
     for (iarchive in{values}; !in.at_end();) {
-      const auto place = in.read<position>();
+      const auto place = places.emplace_back(in.read<position>());
       const auto rows = in.read<bytes_view>().bytes;
       clear(place);
       try {
@@ -88,6 +106,7 @@ public:
         unread_.emplace(place, rows);
       }
     }
+    return places;
   }
 
 private:
@@ -119,7 +138,7 @@ private:
     }
 
     transaction<K, V> changes{rows_, kind.style, run};
-    for (auto i = from; i < keys.size() && !ends_before(i, changes, run); ++i) {
+    for (auto i = from; i < keys.size() && !ends_before(i, run); ++i) {
       const auto& [place, number] = found[i - from];
       visit_and_report(changes, place, keys[i], number, *processors[i % processors.size()], kind,
                        run);
@@ -151,7 +170,7 @@ private:
   /// Whether a scan has no reason to stop early: the entries are few and look small, and neither
   /// results nor values have to fit a message.
   bool is_one_slice(const processor_type& kind, const execution& run) const {
-    const bool may_ship = run.role != role::sole_copy && (!run.digests || kind.style.in_place);
+    const bool may_ship = run.tracks && (!run.digests || kind.style.in_place);
     return !kind.has_result && !may_ship && run.next == end_of_work && size() != 0 &&
            size() <= limits::slice_entries &&
            is_within(rows_[size() / 2].second, limits::slice_bytes / size());
@@ -176,7 +195,7 @@ private:
         rows_.prefetch(slice[i + look_ahead].row);
       const auto [place, number] = slice[i];
       // A slice never ends between two equal positions.
-      if (i != 0 && place != slice[i - 1].place && ends_before(place, changes, run, i))
+      if (i != 0 && place != slice[i - 1].place && ends_before(place, run, i))
         break;
       visit(place, number);
     }
@@ -194,12 +213,11 @@ private:
   }
 
   /// A primary ends a slice when it is full, and a backup where the primary did.
-  static bool ends_before(cursor at, const transaction<K, V>& changes, execution& run,
-                          std::size_t visited = 0) {
-    if (run.role == role::backup)
+  static bool ends_before(cursor at, execution& run, std::size_t visited = 0) {
+    if (run.is_backup)
       return at >= run.next;
     const bool is_full = visited >= limits::slice_entries ||
-                         run.result.size() + changes.written() >= 2 * limits::slice_bytes;
+                         run.result.size() + run.written >= 2 * limits::slice_bytes;
     if (is_full)
       run.next = at;
     return is_full;
@@ -211,7 +229,7 @@ private:
                                                       const routine<K, V>& processor,
                                                       const processor_type& kind, execution& run) {
     const auto start = run.result.size();
-    if (kind.has_result && run.role != role::backup)
+    if (kind.has_result && !run.is_backup)
       report(key, std::nullopt, run);
     if (!changes.visit(place, key, number, processor, {.bytes = &run.result})) {
       run.result.truncate(start);

@@ -2,6 +2,7 @@
 
 // Sorts types into the kinds that the archives tell apart.
 
+#include <boost/container/container_fwd.hpp>
 #include <boost/mpl/bool.hpp>
 #include <boost/serialization/collection_size_type.hpp>
 #include <boost/serialization/item_version_type.hpp>
@@ -50,10 +51,16 @@ template <class T>
 concept bitwise =
     std::has_unique_object_representations_v<T> && requires { requires T::travels_as_bytes; };
 
+template <class T>
+inline constexpr bool is_small_vector = false;
+template <class T, std::size_t N>
+inline constexpr bool is_small_vector<boost::container::small_vector<T, N>> = true;
+
 /// Copied in one piece.
 template <class T>
 concept number_sequence =
-    (is_a<T, std::basic_string> || is_a<T, std::vector>) && plain_number<typename T::value_type>;
+    (is_a<T, std::basic_string> || is_a<T, std::vector> || is_small_vector<T>) &&
+    plain_number<typename T::value_type>;
 
 template <class T>
 concept ordered_container =

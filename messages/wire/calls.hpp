@@ -40,6 +40,8 @@ struct ticket {
   static constexpr bool travels_as_bytes = true;
 
   member_id caller{};
+  /// When its caller was last let into the cluster.
+  detail::epoch registration{};
   detail::call_number number{};
   detail::call_number floor{};
 };
@@ -66,8 +68,10 @@ struct request {
   detail::epoch epoch{};
   wire::ticket ticket;
   wire::work work;
+  /// It is refused if the chain is shorter.
+  std::uint16_t min_copies = 1;
 
-  void serialize(auto& ar, unsigned) { ar & chain & epoch & ticket & work; }
+  void serialize(auto& ar, unsigned) { ar & chain & epoch & ticket & work & min_copies; }
 };
 
 /// What a backup does with an update.
@@ -114,7 +118,7 @@ inline reply turned_away(const request& refused) {
   return {refused.chain, refused.ticket.number, {verdict::later, detail::end_of_work, {}}};
 }
 
-/// From the tail to the primary: every copy holds the updates up to `sequence`.
+/// From the tail to the other copies: every copy holds the updates up to `sequence`.
 struct confirmation {
   detail::chain_id chain;
   detail::epoch epoch{};
@@ -123,29 +127,39 @@ struct confirmation {
   void serialize(auto& ar, unsigned) { ar & chain & epoch & sequence; }
 };
 
-/// From a backup to the primary: it cannot reproduce update `sequence`, and has stopped there.
+/// From a backup to the copies before it: it cannot reproduce an update, and takes no more.
 struct divergence {
   detail::chain_id chain;
   detail::epoch epoch{};
-  detail::sequence sequence{};
   member_id backup{};
   detail::type_id processor{};
   std::string cause;
 
-  void serialize(auto& ar, unsigned) { ar & chain & epoch & sequence & backup & processor & cause; }
+  void serialize(auto& ar, unsigned) { ar & chain & epoch & backup & processor & cause; }
 };
 
-/// From the primary to a stopped backup: some of the values that it lacks, as of one update.
-struct repair {
+/// A piece of a serialized `snapshot`: from a copy to the next, which may lack something, or from
+/// the primary to a member that is to become a copy.
+struct transfer {
   detail::chain_id chain;
   detail::epoch epoch{};
-  detail::sequence as_of{};
-  detail::map_id map{};
-  detail::type_id store{};
-  bytes_view values;
-  bool last = false;
+  /// Rises with each snapshot that the sender sends in this epoch.
+  std::uint64_t round = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t total = 0;
+  bytes_view bytes;
 
-  void serialize(auto& ar, unsigned) { ar & chain & epoch & as_of & map & store & values & last; }
+  void serialize(auto& ar, unsigned) { ar & chain & epoch & round & offset & total & bytes; }
+};
+
+/// From such a member to the primary: it holds that snapshot and all before it.
+struct receipt {
+  detail::chain_id chain;
+  detail::epoch epoch{};
+  std::uint64_t round = 0;
+  member_id newcomer{};
+
+  void serialize(auto& ar, unsigned) { ar & chain & epoch & round & newcomer; }
 };
 
 } // namespace partita::wire

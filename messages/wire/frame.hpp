@@ -15,9 +15,9 @@ namespace partita::wire {
 
 /// The order is part of the protocol.
 using message =
-    std::variant<hello, rejection, ready, request, update, reply, confirmation, divergence, repair,
-                 define_map, map_defined, submit_job, deploy_job, job_deployed, start_job,
-                 abort_job, job_closed, job_finished, job_output, output_taken>;
+    std::variant<hello, rejection, ready, control, request, update, reply, confirmation, divergence,
+                 transfer, receipt, submit_job, deploy_job, job_deployed, start_job, abort_job,
+                 job_closed, job_finished, job_output, output_taken>;
 
 /// Seven letters and the version of the protocol.
 inline constexpr std::string_view preamble = "PARTITA\x01";

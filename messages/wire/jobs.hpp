@@ -3,7 +3,7 @@
 // The messages of a job, between its submitter, the coordinator and the members.
 
 #include "partita/messages/error.hpp"
-#include "partita/messages/ids.hpp"
+#include "partita/messages/partition_table.hpp"
 
 #include <optional>
 #include <string>
@@ -58,9 +58,11 @@ struct assignment {
 struct deploy_job {
   detail::job_id job{};
   member_id submitter{};
+  /// The one that the job was planned on.
+  partition_table table;
   std::vector<assignment> assignments;
 
-  void serialize(auto& ar, unsigned) { ar & job & submitter & assignments; }
+  void serialize(auto& ar, unsigned) { ar & job & submitter & table & assignments; }
 };
 
 /// From a member to the coordinator: its processors are initialized.

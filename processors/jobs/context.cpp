@@ -5,7 +5,7 @@ namespace partita {
 processor_context::processor_context(detail::job_host host, const wire::assignment& share,
                                      std::size_t local_index,
                                      std::function<detail::call_report()> begin_call)
-    : supplier_context(host, share),
+    : supplier_context(std::move(host), share),
       local_index_(local_index),
       global_index_(share.first_index + local_index),
       begin_call_(std::move(begin_call)) {

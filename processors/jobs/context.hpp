@@ -22,8 +22,9 @@ class map_opener;
 
 /// The member, as far as jobs see it.
 struct job_host {
-  const partition_table& table;
-  const partita::member& self;
+  std::shared_ptr<const partition_table> table;
+  /// With its index in the table.
+  partita::member self;
   map_opener& maps;
 };
 
@@ -37,8 +38,9 @@ class job_context {
 public:
   /// The member that this step runs on.
   const partita::member& member() const noexcept { return host_.self; }
-  std::span<const partita::member> members() const noexcept { return host_.table.members(); }
-  const partition_table& table() const noexcept { return host_.table; }
+  std::span<const partita::member> members() const noexcept { return table().members(); }
+  /// As of when the job was planned, on every member.
+  const partition_table& table() const noexcept { return *host_.table; }
 
   const std::string& vertex() const noexcept { return vertex_; }
 
@@ -53,7 +55,7 @@ public:
 
 protected:
   job_context(detail::job_host host, std::string vertex, std::size_t local_parallelism)
-      : host_(host), vertex_(std::move(vertex)), local_parallelism_(local_parallelism) {}
+      : host_(std::move(host)), vertex_(std::move(vertex)), local_parallelism_(local_parallelism) {}
 
 private:
   detail::job_host host_;
@@ -66,7 +68,7 @@ class meta_context : public job_context {
 public:
   meta_context(detail::job_host host, std::string vertex, std::size_t local_parallelism,
                std::uint64_t seed)
-      : job_context(host, std::move(vertex), local_parallelism), dice_(seed) {}
+      : job_context(std::move(host), std::move(vertex), local_parallelism), dice_(seed) {}
 
   /// 64 new random bits.
   std::uint64_t random() const noexcept { return dice_.roll(); }
@@ -79,7 +81,7 @@ private:
 class supplier_context : public job_context {
 public:
   supplier_context(detail::job_host host, const wire::assignment& share)
-      : job_context(host, share.name, share.local_parallelism),
+      : job_context(std::move(host), share.name, share.local_parallelism),
         total_parallelism_(share.total_parallelism) {}
 
   /// The number of the vertex's processors on all members.

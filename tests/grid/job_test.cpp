@@ -208,8 +208,11 @@ TEST_CASE("a job ends when its coordinator, a member or its submitter does") {
   else
     check_error(error_of([&] { job.join(); }), errc::member_lost, {name});
   CHECK(eventually([] { return open_steps() == 0; }));
-  check_error(error_of([&] { cluster[lost == 2 ? 1 : 2].submit(graph).join(); }), errc::member_lost,
-              {"\"endless\"", name});
+  const auto& survivor = cluster[lost == 2 ? 1 : 2];
+  REQUIRE(eventually([&] {
+    return survivor.members().size() == 2 && cluster[lost == 0 ? 1 : 0].members().size() == 2;
+  }));
+  CHECK(members_of(survivor, meta::prefer_local_parallelism_one(reporter{})) == "01");
 }
 
 TEST_CASE("output arrives whole and in order, up to its limit") {

@@ -1,4 +1,4 @@
-// Deadlines, lost members, bounds, and the end of a node.
+// Deadlines, bounds, and the end of a node.
 
 #include "../support/grid.hpp"
 
@@ -130,32 +130,6 @@ TEST_CASE("what is past its size is refused, and nothing changes") {
       "result");
   CHECK((map.get("a") == large));
   CHECK(map.size() == 1);
-}
-
-TEST_CASE("a lost member fails what needs it, by name, and nothing else") {
-  grid cluster;
-  const auto lost = GENERATE(0U, 2U);
-  const auto other = 2 - lost;
-  const auto name = to_string(cluster[lost].self());
-  const auto replicated = cluster.open(1);
-  const auto bare = cluster.open(1, 0);
-  bare.put(key_held_by(bare, {lost}), 1);
-  cluster.stop(lost);
-
-  for (const auto& key : {key_held_by(replicated, {lost, 1}), key_held_by(replicated, {1, lost})}) {
-    const auto failure = error_of([&] { replicated.put(key, 1); });
-    check_error(failure, errc::member_lost, {name});
-    CHECK(failure.outcome() == outcome::not_applied);
-  }
-  check_error(error_of([&] { return bare.get(key_held_by(bare, {lost})); }), errc::partition_lost,
-              {name});
-  check_error(error_of([&] { return bare.size(); }), errc::partition_lost);
-  CHECK(error_of([&] { return replicated.execute_on_keys(keys(100), add{1}); }).outcome() ==
-        outcome::not_applied);
-  CHECK(replicated.execute_on_key(key_held_by(replicated, {other, 1}), add{1}) == 1);
-  CHECK_FALSE(
-      cluster[other].map<std::string, std::int64_t>("new", {0}).contains(key_held_by(bare, {1})));
-  CHECK(cluster.log.count("lost " + name) == 2);
 }
 
 TEST_CASE("the end of a node ends its calls, and its handles fail from then on") {

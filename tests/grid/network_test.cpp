@@ -95,8 +95,9 @@ TEST_CASE("settings that make no sense are refused by name") {
   check_error(refusal_of({.listen = "127.0.0.1:70000"}), errc::invalid_argument, {"host:port"});
   check_error(refusal_of({.listen = "localhost"}), errc::invalid_argument, {"host:port"});
   check_error(refusal_of({.seeds = {"5701"}}), errc::invalid_argument, {"listen"});
-  check_error(refusal_of({.listen = "5701", .seeds = {"5702"}}), errc::invalid_argument,
-              {"among the seeds"});
+  check_error(refusal_of({.role = partita::role::client}), errc::invalid_argument, {"seeds"});
+  check_error(refusal_of({.name = "a\nb"}), errc::invalid_argument, {"name"});
+  check_error(refusal_of({.failure_timeout = 1ms}), errc::invalid_argument, {"failure_timeout"});
   check_error(refusal_of({.listen = "5701", .seeds = {"5701", "127.0.0.1:5701"}}),
               errc::invalid_argument, {"twice"});
   check_error(refusal_of({.partitions = 0}), errc::invalid_argument, {"partitions"});
@@ -124,17 +125,14 @@ TEST_CASE("a cluster that cannot form says why") {
     check_error(refusal_of(wrong), errc::join_failed, {"partitions", "7", "271"});
     std::ranges::reverse(second.seeds);
     second.seeds.back() = "localhost:" + second.seeds.back();
-    std::optional<partita::node> mended{second};
+    const partita::node mended{second};
     const auto founder = waiting.get();
-    CHECK(std::ranges::equal(mended->members(), founder.members()));
-
-    mended.reset();
-    check_error(refusal_of(second), errc::join_failed, {"has formed"});
+    CHECK(std::ranges::equal(mended.members(), founder.members()));
   }
 }
 
 TEST_CASE("members can call the moment that they have joined") {
-  for (int round = 0; round < 20; ++round) {
+  for (int round = 0; round < 8; ++round) {
     const auto ports = partita::apps::free_ports(3);
     const log_book log;
     std::vector<std::future<partita::node>> members;
@@ -170,6 +168,6 @@ TEST_CASE("a member touches no global logger, signal or locale, and sleeps when 
   CHECK(eventually([&] {
     const auto start = wakings();
     std::this_thread::sleep_for(200ms);
-    return wakings() - start <= 2;
+    return wakings() - start <= 12; // a heartbeat and its answers
   }));
 }

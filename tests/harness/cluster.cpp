@@ -25,8 +25,6 @@ options checked(options settings) {
   detail::check_range("members", settings.members, most_members);
   detail::check_range("cores", settings.cores, most_cores);
   require(settings.patience > duration{}, "patience must be positive");
-  settings.settings.seeds.clear();
-  static_cast<void>(detail::checked(settings.settings));
   return settings;
 }
 
@@ -52,23 +50,50 @@ cluster::cluster(options settings)
 cluster::~cluster() = default;
 
 std::size_t cluster::size() const noexcept {
-  return world_->members.size();
+  return world_->size;
 }
 
 partita::node& cluster::node(std::size_t member) {
   check_member(member);
   world_->runs->note_use();
-  return world_->members[member].node();
+  return world_->nodes.at(member).join();
+}
+
+partita::node& cluster::client() {
+  if (!world_->nodes.contains(the_client)) {
+    auto own = world_->settings.settings;
+    own.role = role::client;
+    world_->start(the_client, std::move(own));
+  }
+  return node(the_client);
+}
+
+std::size_t cluster::add() {
+  world_->runs->check_thread();
+  const auto number = start_member();
+  node(number);
+  return number;
+}
+
+void cluster::leave(std::size_t member) {
+  world_->runs->check_thread();
+  start_leaving(member);
+  run_until([&] { return !is_alive(member); });
 }
 
 bool cluster::is_alive(std::size_t member) const {
   check_member(member);
-  return world_->members[member].is_alive();
+  return world_->nodes.at(member).is_alive();
+}
+
+bool cluster::has_joined(std::size_t member) const {
+  check_member(member);
+  return world_->nodes.at(member).member().map() != nullptr;
 }
 
 bool cluster::is_frozen(std::size_t member) const {
   check_member(member);
-  return world_->members[member].is_frozen();
+  return world_->nodes.at(member).is_frozen();
 }
 
 std::size_t cluster::step(std::size_t count) {
@@ -98,12 +123,13 @@ void cluster::run_until(const std::function<bool()>& is_reached) {
 future<void> cluster::after(duration span) {
   check_span(span);
   const auto end = std::make_shared<detail::pledge<void>>(home());
-  world_->time->due.emplace(now() + span, [end] { end->state->complete(std::nullopt); });
+  world_->time->due.emplace(world_->time->now + span,
+                            [end] { end->state->complete(std::nullopt); });
   return future<void>{end->state};
 }
 
 duration cluster::now() const noexcept {
-  return world_->time->now;
+  return world_->time->now - world_->time->origin;
 }
 
 std::uint64_t cluster::random(std::uint64_t bound) {
@@ -126,16 +152,16 @@ void cluster::freeze(std::size_t member) {
   if (!is_alive(member) || is_frozen(member))
     return;
   world_->time->record("is frozen", member);
-  world_->members[member].clock().is_frozen = true;
-  world_->links.on_change(member);
+  world_->nodes.at(member).clock().is_frozen = true;
+  world_->links.set_frozen(member, true);
 }
 
 void cluster::thaw(std::size_t member) {
   if (!is_frozen(member))
     return;
   world_->time->record("thaws", member);
-  world_->members[member].clock().is_frozen = false;
-  world_->links.on_change(member);
+  world_->nodes.at(member).clock().is_frozen = false;
+  world_->links.set_frozen(member, false);
 }
 
 void cluster::split(const group& one, const group& other) {
@@ -176,19 +202,19 @@ void cluster::skew(std::size_t member, duration offset) {
   check_member(member);
   check_span(offset, -longest);
   world_->time->record(fmt::format("its wall clock is off by {}", to_string(offset)), member);
-  world_->members[member].clock().skew = offset;
+  world_->nodes.at(member).clock().skew = offset;
 }
 
 void cluster::jump(std::size_t member, duration span) {
   check_member(member);
-  auto& clock = world_->members[member].clock();
+  auto& clock = world_->nodes.at(member).clock();
   check_span(span, -longest);
   check_span(clock.skew + span, -longest);
   check_span(clock.ahead + span, -longest);
   world_->time->record(fmt::format("its clock jumps by {}", to_string(span)), member);
   clock.skew += span;
   clock.ahead += std::max(span, duration{});
-  world_->members[member].update_clock();
+  world_->nodes.at(member).update_clock();
 }
 
 void cluster::heal() {
@@ -210,8 +236,8 @@ void cluster::stop_faults() {
   world_->window.last = world_->time->steps;
   world_->triggers.clear();
   heal();
-  for (std::size_t member = 0; member < size(); ++member)
-    thaw(member);
+  for (const auto& each : world_->nodes)
+    thaw(each.first);
 }
 
 verdict cluster::check_copies() {
@@ -236,8 +262,34 @@ const trace& cluster::trace() const noexcept {
   return world_->time->trace;
 }
 
+group cluster::numbers_of(const std::vector<member>& holders) const {
+  if (holders.empty())
+    throw error{errc::partition_lost, "every copy of the key's partition is gone"};
+  group numbers;
+  for (const auto& who : holders) {
+    const auto* node = world_->find(who.id);
+    require(node != nullptr, "the map is of another cluster");
+    numbers.push_back(node->number());
+  }
+  return numbers;
+}
+
+std::size_t cluster::start_member() {
+  detail::check_range("members", size() + 1, most_members);
+  world_->start(size(), world_->settings.settings);
+  world_->time->record("starts", size());
+  return world_->size++;
+}
+
+void cluster::start_leaving(std::size_t member) {
+  if (!is_alive(member))
+    return;
+  world_->time->record("is to leave", member);
+  world_->start_leaving(member);
+}
+
 void cluster::check_member(std::size_t member) const {
-  if (member >= size())
+  if (!world_->nodes.contains(member))
     throw error{errc::invalid_argument,
                 fmt::format("there is no member {}; the cluster has 0 to {}", member, size() - 1)};
 }
@@ -261,7 +313,7 @@ void cluster::set_splits(const group& from, const group& to, bool is_split) {
 
 trap cluster::set_trap(detail::snare state) {
   const auto& [kind, from, to] = state.filter;
-  const auto& kinds = detail::narrator::kinds();
+  const auto kinds = detail::narrator::kinds();
   if (!kind.empty() && std::ranges::count(kinds, kind) == 0)
     throw error{errc::invalid_argument, fmt::format("there is no message {}; the kinds are {}",
                                                     detail::excerpt(kind), fmt::join(kinds, ", "))};

@@ -8,6 +8,7 @@
 namespace partita {
 namespace detail {
 
+class fault_dealer;
 class simulation;
 struct snare;
 
@@ -71,23 +72,29 @@ public:
 
   // Members
 
+  /// How many have been started, the dead among them.
   std::size_t size() const noexcept;
   partita::node& node(std::size_t member);
+  /// A node with no data, which joins when it is first asked for. Its number is `the_client`.
+  partita::node& client();
+  /// Starts a member, runs the cluster until that has joined, and gives its number.
+  std::size_t add();
+  /// Runs the cluster until the member has handed over and stopped.
+  void leave(std::size_t member);
   bool is_alive(std::size_t member) const;
+  /// False only for one that `explore` has added, and that is still waiting.
+  bool has_joined(std::size_t member) const;
   bool is_frozen(std::size_t member) const;
 
   template <class K, class V>
   std::size_t primary_of(const map<K, V>& in, const std::type_identity_t<K>& key) const {
-    return in.holders_of(key).front().index;
+    return numbers_of(in.holders_of(key)).front();
   }
 
   template <class K, class V>
   group backups_of(const map<K, V>& in, const std::type_identity_t<K>& key) const {
-    group backups;
-    for (const auto& holder : in.holders_of(key))
-      backups.push_back(holder.index);
-    backups.erase(backups.begin());
-    return backups;
+    const auto holders = numbers_of(in.holders_of(key));
+    return {holders.begin() + 1, holders.end()};
   }
 
   /// Sends a request to one of your actors, from its own member. `R` is the answer's one type.
@@ -103,7 +110,7 @@ public:
   /// Runs all that is due in the next `span` of virtual time.
   void advance(duration span);
 
-  /// Runs until no message is under way but those that a fault holds back.
+  /// Runs until no work or migration is left but what a fault holds back.
   void settle();
 
   void run_until(const std::function<bool()>& is_reached);
@@ -135,7 +142,7 @@ public:
   /// Adds `extra` to the time that each message takes in that direction.
   void delay(std::size_t from, std::size_t to, duration extra);
 
-  /// Ends the connection between two members, at a random byte of what is under way.
+  /// Ends the connections between two members, at a random byte of what is under way.
   void cut(std::size_t one, std::size_t other);
 
   /// Holds the next such message just before it arrives, and with it all that follows on its
@@ -178,8 +185,13 @@ public:
 private:
   friend class trap;
   friend class expedition;
+  friend class detail::fault_dealer;
 
+  /// Throws `partition_lost` if there are none.
+  group numbers_of(const std::vector<member>& holders) const;
   void check_member(std::size_t member) const;
+  std::size_t start_member();
+  void start_leaving(std::size_t member);
   void check_pair(std::size_t one, std::size_t other) const;
   void set_splits(const group& from, const group& to, bool is_split);
   trap set_trap(detail::snare state);

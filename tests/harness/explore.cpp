@@ -68,10 +68,11 @@ private:
       sim.world_->triggers.emplace(plan[index].step, [&sim, planned = plan[index]] {
         planned.strike(sim);
         if (planned.undo)
-          sim.world_->time->due.emplace(sim.now() + planned.lasts, [&sim, undo = planned.undo] {
-            if (!sim.world_->window.last)
-              undo(sim);
-          });
+          sim.world_->time->due.emplace(sim.world_->time->now + planned.lasts,
+                                        [&sim, undo = planned.undo] {
+                                          if (!sim.world_->window.last)
+                                            undo(sim);
+                                        });
       });
     }
     return texts;

@@ -6,7 +6,7 @@
 
 namespace partita::harness {
 
-/// What `explore` may do to a cluster. All but `kill`, `cut`, `skew` and `jump` end by themselves.
+/// What `explore` may do to a cluster. Freezes, splits and delays end by themselves.
 enum class fault : std::uint8_t {
   kill,
   freeze,
@@ -19,6 +19,8 @@ enum class fault : std::uint8_t {
   cut,
   skew,
   jump,
+  add,
+  leave,
 };
 
 /// How `explore` searches.
@@ -28,10 +30,11 @@ struct search {
   std::size_t seeds = 100;
   std::vector<fault> faults = {fault::kill,          fault::freeze,        fault::split,
                                fault::partial_split, fault::one_way_split, fault::delay,
-                               fault::cut,           fault::skew,          fault::jump};
+                               fault::cut,           fault::skew,          fault::jump,
+                               fault::add,           fault::leave};
   /// In one run.
   std::size_t most_faults = 4;
-  /// Members that are never killed or frozen.
+  /// Members that are never killed or frozen, and never leave.
   group spared = {};
   /// Runs only this failure's `replay`. The environment's `PARTITA_REPLAY` does the same.
   std::string replay = {};

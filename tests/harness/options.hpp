@@ -27,6 +27,8 @@ struct options {
   duration patience = std::chrono::minutes{10};
   /// The trace keeps the last so many events.
   std::size_t trace_events = 100'000;
+  /// Changes the settings of the member with that number, to give it a zone or make it a witness.
+  std::function<void(std::size_t, config&)> customize = {};
   /// Prepares the configuration of each member's actor system.
   std::function<void(caf::actor_system_config&)> configure = {};
 };

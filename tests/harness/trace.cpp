@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <set>
 
 namespace partita::harness {
 namespace {
@@ -17,8 +18,8 @@ bool is_control(unsigned char c) {
 
 std::string place_of(const event& happened) {
   if (happened.from && happened.to)
-    return fmt::format("{} -> {}", *happened.from, *happened.to);
-  return happened.from ? std::to_string(*happened.from) : "";
+    return fmt::format("{} -> {}", short_name(*happened.from), short_name(*happened.to));
+  return happened.from ? short_name(*happened.from) : "";
 }
 
 /// Mermaid reads much punctuation as its own syntax or as HTML, and takes any of it by its number.
@@ -31,6 +32,10 @@ std::string for_mermaid(std::string_view text) {
 }
 
 } // namespace
+
+std::string short_name(std::size_t node) {
+  return node == the_client ? "c" : std::to_string(node);
+}
 
 void trace::add(event happened) {
   auto& text = happened.text;
@@ -63,21 +68,21 @@ std::string trace::text() const {
 }
 
 std::string trace::mermaid() const {
-  std::size_t last_member = 0;
+  std::set<std::size_t> nodes{0};
   for (const auto& happened : events_)
-    last_member = std::max({last_member, happened.from.value_or(0), happened.to.value_or(0)});
+    nodes.insert({happened.from.value_or(0), happened.to.value_or(0)});
   std::string out = "sequenceDiagram\n";
-  for (std::size_t index = 0; index <= last_member; ++index)
-    out += fmt::format("  participant m{0} as member {0}\n", index);
+  for (const auto node : nodes)
+    out += fmt::format("  participant m{} as {}\n", short_name(node),
+                       node == the_client ? "client" : fmt::format("member {}", node));
+  const auto over_all = "  Note over m0,m" + short_name(*nodes.rbegin());
   if (dropped_ != 0)
-    out += fmt::format("  Note over m0,m{}: {} earlier events\n", last_member, dropped_);
+    out += fmt::format("{}: {} earlier events\n", over_all, dropped_);
   for (const auto& [time, from, to, text] : events_) {
     if (from && to)
-      out += fmt::format("  m{}->>m{}", *from, *to);
-    else if (from)
-      out += fmt::format("  Note over m{}", *from);
+      out += fmt::format("  m{}->>m{}", short_name(*from), short_name(*to));
     else
-      out += fmt::format("  Note over m0,m{}", last_member);
+      out += from ? "  Note over m" + short_name(*from) : over_all;
     out += ": " + for_mermaid(text) + "\n";
   }
   return out;

@@ -11,6 +11,12 @@ namespace partita::harness {
 /// Virtual time. As a point in time, it counts from the start of the cluster.
 using duration = std::chrono::nanoseconds;
 
+/// The number of the cluster's client, wherever that of a member may stand.
+inline constexpr std::size_t the_client = 1000;
+
+/// Its number, or "c".
+std::string short_name(std::size_t node);
+
 /// A message has both members. What happens on one member has only `from`, and a note has neither.
 struct event {
   duration time{};
@@ -30,6 +36,7 @@ public:
   explicit trace(std::size_t limit = 0) : limit_(limit) {}
 
   void add(event happened);
+  void clear() { *this = trace{limit_}; }
 
   const std::deque<event>& events() const noexcept { return events_; }
 

@@ -26,7 +26,9 @@ PARTITA_REGISTER_MAP(int, int);
 int main(int argc, char** argv) try {
   const partita::node node{{.listen = argv[1],
                             .seeds = {argv + 2, argv + argc},
-                            .logger = std::make_shared<spdlog::logger>("")}};
+                            .logger = std::make_shared<spdlog::logger>(""),
+                            .failure_timeout = std::chrono::minutes{5},
+                            .leave_timeout = {}}};
   std::cin.ignore(std::numeric_limits<std::streamsize>::max());
 } catch (const std::exception& failure) {
   std::cerr << failure.what() << '\n';

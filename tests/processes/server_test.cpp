@@ -36,8 +36,12 @@ struct with_servers {
   child first = start(1);
   child second = start(2);
   log_book log;
-  partita::node node{
-      {.listen = ports[0], .seeds = ports, .max_calls_in_flight = 1000, .logger = log.logger()}};
+  partita::node node{{.listen = ports[0],
+                      .seeds = ports,
+                      .max_calls_in_flight = 1000,
+                      .logger = log.logger(),
+                      .failure_timeout = 5min,
+                      .leave_timeout = {}}};
   counters map = node.map<std::string, std::int64_t>("accounts");
 };
 
@@ -129,18 +133,28 @@ TEST_CASE_METHOD(with_servers,
     REQUIRE(call.get() == ++expected);
 }
 
-TEST_CASE_METHOD(with_servers,
-                 "calls that are under way when a member is killed end at once as unknown") {
-  const auto key = key_held_by(map, {1, 2});
+TEST_CASE_METHOD(with_servers, "calls that are under way when a member is killed apply once") {
+  const auto key = GENERATE(true, false) ? key_held_by(map, {1, 2}) : key_held_by(map, {2, 1});
   freeze(second);
-  const auto patient = map.with_timeout(1h);
+  const auto patient = map.with_timeout(5min);
   const auto single = patient.submit_to_key(key, served::deposit{}, 1);
-  const auto safe = key_held_by(map, {0, 1});
-  const auto several = patient.submit_to_keys({key, safe}, served::deposit{}, 1);
+  const auto several =
+      patient.submit_to_keys({key, key_held_by(map, {0, 1})}, served::deposit{}, 1);
+  const auto name = to_string(node.members()[2]);
   second.signal(SIGKILL);
-  const auto failure = error_of([&] { return single.get(); });
-  check_error(failure, errc::member_lost, {to_string(node.members()[2])});
-  CHECK(failure.outcome() == outcome::unknown);
-  check_error(several.get().at(key).error(), errc::member_lost);
-  CHECK(several.get().at(safe).value() == 1);
+  CHECK(single.get() == 1);
+  CHECK(several.get().at(key).value() == 2);
+  CHECK(eventually([&] { return node.health().is_settled(); }));
+  CHECK(copies(map, key) == held(2, 2));
+  CHECK(log.count("lost " + name) == 1);
+}
+
+TEST_CASE_METHOD(with_servers, "a program that lacks the types of a map cannot join") {
+  const auto port = partita::apps::free_ports(1).front();
+  const partita::node founder{{.listen = port, .logger = log.logger()}};
+  founder.map<int, std::string>("texts");
+  const child joiner{{"sh", "-c", "exec \"$@\" 2>&1", "sh", PARTITA_TEST_SERVER, "0", port}};
+  const auto refusal = joiner.read_line();
+  CHECK((mentions(refusal, "map<int, std::string> \"texts\"") &&
+         mentions(refusal, "PARTITA_REGISTER_MAP")));
 }

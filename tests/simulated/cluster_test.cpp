@@ -8,6 +8,9 @@
 namespace test {
 namespace {
 
+/// Nobody is voted out for silence, so a fault shows as it is.
+const partita::config trusting{.failure_timeout = 1h}; // NOLINT(cert-err58-cpp)
+
 struct time_of_entry {
   partita::timestamp operator()(const counter& e) const { return e.now(); }
 };
@@ -89,10 +92,11 @@ TEST_CASE("one seed gives one trace, in another process too") {
 TEST_CASE("different seeds try every order of three concurrent calls") {
   std::set<std::vector<std::int64_t>> orders;
   for (std::uint64_t seed = 0; seed < 200 && orders.size() < 6; ++seed) {
-    harness::cluster sim{{.seed = seed, .settings = {.partitions = 3}}};
+    harness::cluster sim{{.members = 4, .seed = seed, .settings = {.partitions = 8}}};
     const std::array maps{open(sim, 0), open(sim, 1), open(sim, 2)};
-    const auto calls = {maps[0].submit_to_key("a", add{}), maps[1].submit_to_key("a", add{}),
-                        maps[2].submit_to_key("a", add{})};
+    const auto key = key_held_by(maps[0], {3});
+    const auto calls = {maps[0].submit_to_key(key, add{}), maps[1].submit_to_key(key, add{}),
+                        maps[2].submit_to_key(key, add{})};
     std::vector<std::int64_t> order;
     for (const auto& call : calls)
       order.push_back(call.get());
@@ -116,7 +120,7 @@ TEST_CASE("nothing happens but in steps, and each is one message") {
 }
 
 TEST_CASE("a split holds messages back in order, and loses none") {
-  harness::cluster sim;
+  harness::cluster sim{{.settings = trusting}};
   const auto map = open(sim, 0);
   const auto key = key_held_by(map, {1, 2});
   switch (GENERATE(0, 1, 2, 3)) {
@@ -151,7 +155,7 @@ TEST_CASE("a split leaves the other connections and the other direction alone") 
 }
 
 TEST_CASE("a frozen member does nothing until it thaws") {
-  harness::cluster sim;
+  harness::cluster sim{{.settings = trusting}};
   const auto map = open(sim, 0, 0);
   const auto other = open(sim, 1, 0);
   sim.freeze(0);
@@ -171,36 +175,33 @@ TEST_CASE("a killed member's calls end as unknown, and its actors end") {
   const auto other = open(sim, 1);
   const auto actor = sim.node(0).system().spawn(metronome, map);
   sim.settle();
-  const auto call = map.submit_to_key(key_held_by(map, {1, 2}), add{});
+  const auto key = key_held_by(map, {1, 2});
+  const auto call = map.submit_to_key(key, add{});
   sim.kill(0);
   CHECK(error_of([&] { return call.get(); }).outcome() == outcome::unknown);
   sim.settle();
   CHECK(sim.node(0).system().registry().running() == 0);
   check_error(error_of([&] { return sim.request(actor, 1).get(); }), errc::closed);
-  check_error(error_of([&] { return other.get(key_held_by(map, {0})); }), errc::member_lost,
-              {"member 0"});
-  CHECK(other.get(key_held_by(map, {1, 2})).value_or(0) <= 1);
+  CHECK(other.get(key).value_or(0) <= 1);
   CHECK(sim.check_copies());
 }
 
-TEST_CASE("a connection that is cut at any byte applies an update whole or not at all") {
+TEST_CASE("a call applies once, at whatever byte of whichever message its connection is cut") {
+  const std::string kind = GENERATE("request", "update", "reply");
   std::size_t bytes = 0;
-  for (bool has_arrived = false; !has_arrived; ++bytes) {
+  for (bool is_midway = true; is_midway; ++bytes) {
     REQUIRE(bytes < 500);
-    harness::cluster sim{{.settings = {.partitions = 6}}};
-    const auto map = open(sim, 0);
-    const auto trap = sim.cut_next({.kind = "update", .from = 1}, bytes);
-    const auto call = map.submit_to_key(key_held_by(map, {1, 2}), add{});
-    sim.settle();
+    harness::cluster sim{{.seed = bytes, .settings = {.partitions = 3}}};
+    const auto map = sim.client().map<std::string, std::int64_t>("counters");
+    const auto trap = sim.cut_next({.kind = kind}, bytes);
+    REQUIRE(map.execute_on_key("a", add{}) == 1);
+    REQUIRE(copies(map, "a") == held(2, 1));
     REQUIRE(trap.has_sprung());
-    REQUIRE(sim.node(1).stats().lost_members + sim.node(2).stats().lost_members == 2);
-    has_arrived = call.ready();
-    if (has_arrived)
-      CHECK(call.get() == 1);
-    else
-      REQUIRE(error_of([&] { return call.get(); }).outcome() == outcome::unknown);
+    sim.settle();
+    is_midway =
+        bytes == 0 || mentions(sim.trace().text(), fmt::format("ends {} bytes into", bytes));
   }
-  CHECK(bytes > 50);
+  CHECK(bytes > 30);
 }
 
 TEST_CASE("skew and jumps move one member's clocks, and an entry's time never falls") {
@@ -221,17 +222,15 @@ TEST_CASE("skew and jumps move one member's clocks, and an entry's time never fa
 }
 
 TEST_CASE("a wait that can never end says what it waits for") {
-  harness::cluster sim{{.patience = 1min}};
+  harness::cluster sim{{.settings = trusting, .patience = 1min}};
   const auto map = open(sim, 0);
   sim.split({0}, {2});
   const auto job = sim.node(0).submit(counting_job());
   check_text(text_of<harness::stuck>([&] { job.join(); }),
-             {"nothing is left", "vertex \"count\"", "0 -> 2", "split"});
+             {"60 s of virtual time", "vertex \"count\"", "0 -> 2", "split"});
   sim.freeze(0);
   check_text(text_of<harness::stuck>([&] { return map.execute_on_key("a", add{}); }),
              {"member 0 waits for map \"counters\": processor test::add", "member 0 is frozen"});
-  sim.node(1).system().spawn(metronome, open(sim, 1));
-  check_text(text_of<harness::stuck>([&] { job.join(); }), {"60 s of virtual time"});
   sim.thaw(0);
   sim.heal();
   job.join();
@@ -251,7 +250,7 @@ TEST_CASE("a caller that waits for room runs the cluster") {
 }
 
 TEST_CASE("users' actors run in the schedule, on the virtual clock") {
-  harness::cluster sim;
+  harness::cluster sim{{.settings = trusting}};
   const auto map = open(sim, 0);
   sim.node(1).system().spawn(metronome, open(sim, 1));
   sim.advance(60s + 500ms);

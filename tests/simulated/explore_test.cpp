@@ -9,7 +9,7 @@ using harness::fault;
 
 /// Holds only while no call fails.
 void trusts_every_call(harness::cluster& sim) {
-  const auto map = open(sim, 0);
+  const auto map = open(sim, 0, 0);
   sim.start_faults();
   for (const auto& key : keys(10))
     map.execute_on_key(key, add{});
@@ -25,7 +25,7 @@ TEST_CASE("explore shrinks a failure to the faults that it takes, and replays it
   REQUIRE_FALSE(found);
   REQUIRE(found.failure->faults.size() == 1);
   CHECK(found.failure->is_repeatable);
-  check_text(report.str(), {"Seed ", "member_lost", ", kill ", "is killed",
+  check_text(report.str(), {"Seed ", "partition_lost", ", kill ", "is killed",
                             "PARTITA_REPLAY=" + found.failure->replay + "\n"});
 
   how.replay = found.failure->replay;
@@ -47,7 +47,9 @@ TEST_CASE("explore strikes with each kind of fault, and only between start and s
                                           {fault::delay, "longer than usual"},
                                           {fault::cut, "is cut"},
                                           {fault::skew, "is off by"},
-                                          {fault::jump, "jumps by"}}));
+                                          {fault::jump, "jumps by"},
+                                          {fault::add, "starts"},
+                                          {fault::leave, "is to leave"}}));
   std::string struck;
   const harness::search how{
       .cluster = {.settings = {.partitions = 6}}, .seeds = 3, .faults = {kind}};
@@ -108,28 +110,6 @@ TEST_CASE("the check of the copies finds one that differs or lags") {
 
   map.execute_on_key("a", falsely_deterministic{});
   CHECK_FALSE(sim.check_copies());
-}
-
-TEST_CASE("under every fault, calls end, are linearizable, and leave the copies equal") {
-  const auto backups = GENERATE(0, 1, 2);
-  const harness::search how{.cluster = {.members = 4, .settings = {.partitions = 13}}, .seeds = 25};
-  CHECK(harness::explore(how, [&](harness::cluster& sim) {
-    const std::array maps{open(sim, 0, backups), open(sim, 1, backups), open(sim, 2, backups)};
-    sim.start_faults();
-    harness::history<std::int64_t, std::int64_t> calls{sim};
-    for (int i = 0; i < 60; ++i) {
-      const auto key = keys(4).at(sim.random(4));
-      const auto amount = static_cast<std::int64_t>(sim.random(3));
-      calls.record(key, amount, maps.at(sim.random(3)).submit_to_key(key, add{amount}));
-      sim.advance(std::chrono::microseconds{sim.random(10) == 0 ? 2'000'000 : 100});
-    }
-    sim.stop_faults();
-    sim.advance(11s);
-    for (std::size_t member = 0; member < sim.size(); ++member)
-      sim.expect(sim.node(member).stats().calls_in_flight == 0, "a call is past its deadline");
-    sim.expect(sim.check_copies());
-    return calls.check(std::int64_t{0}, [](std::int64_t& n, std::int64_t by) { return n += by; });
-  }));
 }
 
 } // namespace

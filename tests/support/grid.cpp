@@ -53,6 +53,7 @@ std::size_t log_book::count(std::string_view part) const {
 grid::grid(std::size_t members, partita::config settings) {
   settings.seeds = partita::apps::free_ports(members);
   settings.logger = log.logger();
+  settings.leave_timeout = {}; // so that to stop is to crash
   std::vector<std::future<partita::node>> starting;
   for (const auto& seed : settings.seeds) {
     settings.listen = seed;
@@ -65,10 +66,6 @@ grid::grid(std::size_t members, partita::config settings) {
 
 void grid::stop(std::size_t index) {
   nodes_.at(index).reset();
-  const auto lost =
-      static_cast<std::size_t>(std::ranges::count_if(nodes_, [](auto& node) { return !node; }));
-  for (const auto& node : nodes_)
-    REQUIRE(eventually([&] { return !node || node->stats().lost_members == lost; }));
 }
 
 std::uint64_t grid::repairs() const {

@@ -74,7 +74,7 @@ public:
                                                          {.backups = backups});
   }
 
-  /// Stops a member, and waits until the others have noticed.
+  /// Stops a member with no hand-over.
   void stop(std::size_t index);
 
   std::uint64_t repairs() const;

@@ -44,6 +44,7 @@ void report(std::string_view what, std::string_view unit, const std::function<do
   std::ranges::sort(figures);
   fmt::print("{:<44} {:8.2f} {:<8} {:.2f} to {:.2f}\n", what, figures[2], unit, figures.front(),
              figures.back());
+  static_cast<void>(std::fflush(stdout));
 }
 
 double seconds_since(steady_clock::time_point start) {

@@ -2,7 +2,6 @@
 
 #include "../support/catch.hpp"
 
-#include <partita/cluster/placement.hpp>
 #include <partita/cluster/replication/partition.hpp>
 #include <partita/cluster/store/typed_store.hpp>
 #include <partita/processors/builtins.hpp>
@@ -48,11 +47,17 @@ struct stamp_it {
 constexpr member_id caller{99};
 
 /// One partition with a primary, member 0, and two backups.
-class chain {
+class three_copies {
 public:
-  chain() {
-    for (const auto& who : table_.members())
-      members_.emplace_back(*this, who.id);
+  three_copies() {
+    const member_list holders{member_id{0}, member_id{1}, member_id{2}};
+    cluster_map map;
+    map.version = epoch;
+    map.nodes.push_back({{caller, 0, ""}, presence::active, epoch});
+    map.chains[id.family].push_back({holders, {}, epoch, epoch});
+    map_ = std::make_shared<const cluster_map>(map);
+    for (const auto who : holders)
+      members_.emplace_back(*this, who).copies.primary_for(id.family);
   }
 
   /// Makes the next call, or an earlier one again.
@@ -78,24 +83,22 @@ public:
   }
 
   void settle() {
-    while (deliver(0, 1) || deliver(1, 2) || deliver(0, 2) || deliver(1, 0) || deliver(2, 0)) {
+    while (deliver(0, 1) || deliver(1, 2) || deliver(0, 2) || deliver(1, 0) || deliver(2, 0) ||
+           deliver(2, 1)) {
     }
   }
 
-  replica& copy(std::size_t index) { return *members_.at(index).copies.replica_for(id.backups); }
+  const replica& copy(std::size_t index) { return *members_.at(index).copies.recent(id.family); }
 
-  /// The entries of a copy at keys 0 to 9, as bytes.
-  std::string contents(std::size_t index) {
-    buffer out;
-    for (int key = 0; key < 10; ++key)
-      copy(index)
-          .stores.open({}, typed_store<int, std::int64_t>::type().id())
-          .save(key_hash::of(key).place(), out);
-    return std::string{out.view()};
+  std::map<std::string, std::string> contents(std::size_t index) {
+    const auto& stores = copy(index).stores.all();
+    return stores.empty() ? std::map<std::string, std::string>{}
+                          : stores.begin()->second.entries->contents();
   }
 
-  static constexpr chain_id id{0, 2};
+  static constexpr chain_id id{0, {2, 0}};
   std::vector<std::pair<wire::verdict, std::string>> answers;
+  std::set<call_number> answered;
   call_number floor{};
   detail::epoch epoch{1};
   timestamp clock;
@@ -103,16 +106,20 @@ public:
 
 private:
   struct host final : replica_host {
-    host(chain& whole, member_id own) : owner(whole), id(own) {}
+    host(three_copies& whole, member_id own) : owner(whole), id(own) {}
 
     void send(member_id to, const wire::message& what) override {
-      if (const auto* reply = std::get_if<wire::reply>(&what))
+      if (const auto* reply = std::get_if<wire::reply>(&what)) {
         owner.answers.emplace_back(reply->answer.verdict, reply->answer.bytes.bytes);
-      else
+        owner.answered.insert(reply->number);
+      } else {
         owner.links_[{id, to}].push_back(to_bytes(what));
+      }
     }
     member_id self() const noexcept override { return id; }
-    const partition_table& table() const noexcept override { return owner.table_; }
+    map_version map() const override { return owner.map_; }
+    detail::epoch latest_epoch() const noexcept override { return owner.map_->version; }
+    void hand_over(wire::chain_at /*which*/) override { FAIL("the chain has no target"); }
     const catalog& types() const noexcept override { return owner.types_; }
     bool has_room_for(member_id /*peer*/) const noexcept override { return true; }
     bool is_stopping() const noexcept override { return false; }
@@ -122,7 +129,7 @@ private:
     std::uint64_t random() noexcept override { return static_cast<std::uint64_t>(id); }
     void report(const wire::divergence& /*what*/) override { ++owner.divergences; }
 
-    chain& owner;
+    three_copies& owner;
     member_id id;
     partition copies{*this, 0};
   };
@@ -135,13 +142,12 @@ private:
                           shape,
                           0,
                           {body}};
-    members_.front().copies.handle(
-        wire::request{id, epoch, {caller, call_number{number ? *number : next_++}, floor}, work});
+    members_.front().copies.handle(wire::request{
+        id, epoch, {caller, map_->version, call_number{number ? *number : next_++}, floor}, work});
   }
 
   catalog types_;
-  partition_table table_ =
-      place_partitions({{member_id{0}, 0, ""}, {member_id{1}, 1, ""}, {member_id{2}, 2, ""}}, 1);
+  map_version map_;
   std::deque<host> members_;
   std::map<std::pair<member_id, member_id>, std::deque<std::string>> links_;
   std::uint64_t next_ = 0;
@@ -154,7 +160,7 @@ std::pair<wire::verdict, std::string> done(std::int64_t result) {
 } // namespace
 
 TEST_CASE("no answer leaves before the last copy holds the write, be it a read's or an error's") {
-  chain copies;
+  three_copies copies;
   copies.call<increment>(1);
   copies.call<builtin::get>(1);
   copies.call(2, [](cell& e) { return e.value(); });
@@ -169,7 +175,7 @@ TEST_CASE("no answer leaves before the last copy holds the write, be it a read's
 }
 
 TEST_CASE("a repeated call applies once, and its first answer takes the chain again") {
-  chain copies;
+  three_copies copies;
   copies.call<increment>(1);
   copies.call<increment>(1);
   copies.call<increment>(1, {}, 0);
@@ -180,7 +186,7 @@ TEST_CASE("a repeated call applies once, and its first answer takes the chain ag
 }
 
 TEST_CASE("every copy keeps answers from the caller's floor on, and calls below it are dropped") {
-  chain copies;
+  three_copies copies;
   for (int i = 0; i < 3; ++i)
     copies.call<increment>(1);
   copies.floor = call_number{2};
@@ -194,7 +200,7 @@ TEST_CASE("every copy keeps answers from the caller's floor on, and calls below 
 }
 
 TEST_CASE("a call that is early, or of another epoch, is turned away") {
-  chain copies;
+  three_copies copies;
   const auto empty = copies.contents(0);
   copies.call<increment>(1, {}, 1);
   copies.epoch = {};
@@ -206,7 +212,7 @@ TEST_CASE("a call that is early, or of another epoch, is turned away") {
 }
 
 TEST_CASE("a primary turns calls away while its window is full") {
-  chain copies;
+  three_copies copies;
   for (std::size_t i = 0; i <= limits::window_updates; ++i)
     copies.call<increment>(1);
   REQUIRE(copies.answers.size() == 1);
@@ -218,7 +224,7 @@ TEST_CASE("a primary turns calls away while its window is full") {
 }
 
 TEST_CASE("every copy sees the primary's time and dice, and the time never falls") {
-  chain copies;
+  three_copies copies;
   copies.clock += 5s;
   copies.call<stamp_it>(1);
   copies.clock -= 3s;
@@ -230,7 +236,7 @@ TEST_CASE("every copy sees the primary's time and dice, and the time never falls
 }
 
 TEST_CASE("a backup that gets another outcome takes it back, and waits for the primary's values") {
-  chain copies;
+  three_copies copies;
   copies.call<increment>(1);
   copies.settle();
   const auto agreed = copies.contents(0);
@@ -246,7 +252,7 @@ TEST_CASE("a backup that gets another outcome takes it back, and waits for the p
   CHECK_FALSE(copies.deliver(1, 2));
 
   copies.settle();
-  CHECK(copies.answers.size() == 3);
+  CHECK(copies.answered.size() == 3);
   CHECK(copies.contents(1) == copies.contents(0));
   CHECK(copies.contents(2) == copies.contents(0));
 }
@@ -255,7 +261,7 @@ TEST_CASE("each copy is always one of the primary's states, in any order of deli
   const auto seed = GENERATE(range(0U, 150U));
   CAPTURE(seed);
   std::mt19937 random{seed};
-  chain copies;
+  three_copies copies;
   std::vector history{copies.contents(0)};
   const std::array<std::function<void(int)>, 6> calls{[&](int key) { copies.call<increment>(key); },
                                                       [&](int) { copies.scan<increment>(); },
@@ -274,10 +280,10 @@ TEST_CASE("each copy is always one of the primary's states, in any order of deli
       const auto applied = steps_between({}, copies.copy(index).applied);
       REQUIRE(copies.contents(index) == history.at(applied));
       REQUIRE(copies.copy(index).records.size() == applied);
-      REQUIRE(copies.answers.size() <= applied);
+      REQUIRE(copies.answered.size() <= applied);
     }
   }
   copies.settle();
-  CHECK(copies.answers.size() == history.size() - 1);
+  CHECK(copies.answered.size() == history.size() - 1);
   CHECK(copies.contents(2) == history.back());
 }

@@ -86,6 +86,20 @@ TEST_CASE("a late call may have applied only if an attempt is out") {
   CHECK(calls.is_idle());
 }
 
+TEST_CASE("a call that is sent again may have applied, and is not given to a third primary") {
+  lane calls;
+  recorder out;
+  calls.submit(make('a'), out);
+  CHECK(calls.retry_all(true).empty());
+  calls.submit(make('b'), out);
+  calls.tick(instant{}, out);
+  CHECK(out.news() == "a00 a00 b10 ");
+  CHECK(name_of(calls.retry_all(true).at(0).what) == 'a');
+  calls.tick(instant{}, out);
+  calls.turn_away(call_number{1});
+  CHECK(calls.tick(instant{10s}, out).at(0).was_sent);
+}
+
 TEST_CASE("a bulk call holds back its own caller's later calls, and nobody else's") {
   lane calls;
   recorder out;

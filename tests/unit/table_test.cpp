@@ -1,6 +1,5 @@
 #include "../support/catch.hpp"
 
-#include <partita/cluster/placement.hpp>
 #include <partita/cluster/store/table.hpp>
 
 #include <random>
@@ -41,23 +40,4 @@ TEST_CASE("a table does what a sorted map does") {
   const auto some = rows.index().in_order(0, 10);
   CHECK(some.back().place != some[9].place);
   CHECK(some[some.size() - 2].place == some[9].place);
-}
-
-TEST_CASE("partitions and their backups are spread evenly, each copy on another member") {
-  const auto count = GENERATE(1U, 2U, 3U, 7U);
-  std::vector<partita::member> members;
-  while (members.size() < count)
-    members.push_back({partita::member_id{members.size() + 100}, members.size(), ""});
-  const auto table = place_partitions(members, 271);
-
-  std::map<std::pair<std::size_t, std::size_t>, int> pairs;
-  for (partita::partition_id partition = 0; partition < table.size(); ++partition) {
-    const auto chain = table.chain({partition, 99}).members;
-    CHECK(std::set(chain.begin(), chain.end()).size() == count);
-    for (const auto& backup : table.backups_of(partition, 1))
-      ++pairs[{table.primary_of(partition).index, backup.index}];
-  }
-  CHECK(pairs.size() == count * (count - 1));
-  for (const auto& pair : pairs)
-    CHECK(std::abs(pair.second - 271 / static_cast<int>(pairs.size())) <= 1);
 }

@@ -72,8 +72,7 @@ public:
 
   template <class P, class... Args>
   auto run(P processor, Args&&... args) const {
-    return run_as(detail::role::primary,
-                  partita::bind(std::move(processor), std::forward<Args>(args)...));
+    return run_as(false, partita::bind(std::move(processor), std::forward<Args>(args)...));
   }
 
   /// Whether the processor, this entry, the result and the new value come through serialization,
@@ -114,7 +113,7 @@ public:
         return said;
     if (first.change == change::none || !first.result.has_value())
       return {true, "the processor does the same each time"};
-    auto on_backup = run_as(detail::role::backup, whole);
+    auto on_backup = run_as(true, whole);
     if (on_backup.result.has_value())
       on_backup.result = first.result;
     return compare(first, on_backup, "on a backup");
@@ -133,14 +132,16 @@ private:
   };
 
   template <class P>
-  auto run_as(detail::role copy, const P& processor) const {
+  auto run_as(bool is_backup, const P& processor) const {
     using R = detail::result_of<P, K, V>;
     const detail::on_duty working{detail::duty::partition};
     detail::table<K, V> rows;
     if (value)
       rows.insert(0, key, *value);
     fixed_stamp stamp{*this};
-    detail::execution run{copy, stamp};
+    detail::execution run{stamp};
+    run.is_backup = is_backup;
+    run.tracks = true;
     detail::transaction<K, V> changes{rows, detail::style_of<P>, run};
     detail::result_holder<R> returned;
     changes.visit(0, key, rows.find(0, key), detail::routine_for<K, V, P>{processor}, {&returned});

@@ -15,23 +15,21 @@ struct holding {
   std::map<std::tuple<map_id, type_id, std::string>, std::string> values = {};
 };
 
-std::vector<const replica*> replicas_on(const simulation& world, std::size_t member,
-                                        partition_id partition) {
-  const auto& host = world.members[member];
-  return host.is_alive() ? host.member().partition_at(partition).copies().replicas()
-                         : std::vector<const replica*>{};
+const replica* replica_on(const machine& host, chain_id id, const chain& copies) {
+  for (const auto* copy : host.member().partition_at(id.partition).copies().replicas())
+    if (copy->id == id && copy->chain.born == copies.born)
+      return copy;
+  return nullptr;
 }
 
-holding read_copy(const simulation& world, std::size_t member, chain_id chain) {
-  holding held{member};
-  for (const auto* copy : replicas_on(world, member, chain.partition)) {
-    if (copy->id != chain)
-      continue;
-    held.applied = copy->applied;
-    for (const auto& [map, slot] : copy->stores.all())
-      for (auto& [key, value] : slot.entries->contents())
-        held.values.emplace(std::tuple{map, slot.type, key}, std::move(value));
-  }
+holding read_copy(const machine& host, const replica* copy) {
+  holding held{host.number()};
+  if (copy == nullptr)
+    return held;
+  held.applied = copy->applied;
+  for (const auto& [map, slot] : copy->stores.all())
+    for (auto& [key, value] : slot.entries->contents())
+      held.values.emplace(std::tuple{map, slot.type, key}, std::move(value));
   return held;
 }
 
@@ -53,19 +51,16 @@ std::optional<std::string> difference(const narrator& words, const holding& a, c
 }
 
 /// Counts the entries that it has compared.
-std::optional<std::string> compare_chain(const simulation& world, chain_id chain,
+std::optional<std::string> compare_chain(const simulation& world, chain_id id, const chain& holders,
                                          std::size_t& compared) {
-  std::vector<std::size_t> holders;
-  for (const auto id : world.table.chain(chain).members)
-    holders.push_back(world.table.find(id)->index);
-  // A copy behind a connection that has ended stays behind, and no call is answered from it.
+  // With no majority to drop a dead copy, those behind it stay behind, and no call is answered.
   bool is_broken = false;
   std::vector<holding> copies;
-  for (const auto member : holders) {
-    is_broken |=
-        std::ranges::any_of(holders, [&](auto to) { return world.links.is_cut(member, to); });
-    if (world.members[member].is_alive())
-      copies.push_back(read_copy(world, member, chain));
+  for (const auto who : holders.members) {
+    const auto& host = *world.find(who);
+    is_broken |= !host.is_alive();
+    if (host.is_alive())
+      copies.push_back(read_copy(host, replica_on(host, id, holders)));
   }
   for (std::size_t next = 1; next < copies.size(); ++next) {
     if (is_broken && copies[next - 1].applied != copies[next].applied)
@@ -81,15 +76,13 @@ std::optional<std::string> compare_chain(const simulation& world, chain_id chain
 
 harness::verdict compare_copies(const simulation& world) {
   std::size_t compared = 0;
-  for (partition_id partition = 0; partition < world.table.size(); ++partition) {
-    std::set<std::uint32_t> chains;
-    for (std::size_t member = 0; member < world.members.size(); ++member)
-      for (const auto* copy : replicas_on(world, member, partition))
-        chains.insert(copy->id.backups);
-    for (const auto backups : chains)
-      if (auto found = compare_chain(world, {partition, backups}, compared))
-        return {false, std::move(*found)};
-  }
+  std::optional<std::string> found;
+  world.latest_map()->for_each_chain([&](chain_id id, const chain& holders) {
+    if (!found)
+      found = compare_chain(world, id, holders, compared);
+  });
+  if (found)
+    return {false, std::move(*found)};
   return {true, fmt::format("the copies agree on the {} entries that backups hold", compared)};
 }
 

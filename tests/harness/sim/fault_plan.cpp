@@ -7,7 +7,6 @@
 #include <sstream>
 
 namespace partita::detail {
-namespace {
 
 using harness::cluster;
 using harness::fault;
@@ -21,9 +20,9 @@ public:
       if (std::ranges::count(how.spared, member) == 0)
         victims_.push_back(member);
     std::ranges::copy_if(how.faults, std::back_inserter(kinds_), [&](fault kind) {
-      if (kind == fault::kill || kind == fault::freeze)
+      if (kind == fault::kill || kind == fault::freeze || kind == fault::leave)
         return !victims_.empty();
-      return size_ > 1 || kind == fault::skew || kind == fault::jump;
+      return size_ > 1 || kind == fault::skew || kind == fault::jump || kind == fault::add;
     });
   }
 
@@ -78,6 +77,11 @@ private:
     case fault::jump:
       return {0, fmt::format("jump {} by {}", a, harness::to_string(offset)),
               [=](cluster& sim) { sim.jump(a, offset); }};
+    case fault::add:
+      return {0, "add a member", [](cluster& sim) { sim.start_member(); }};
+    case fault::leave:
+      return {0, fmt::format("let {} leave", victim),
+              [=](cluster& sim) { sim.start_leaving(victim); }};
     }
     throw error{errc::invalid_argument, "there is no such fault"};
   }
@@ -101,8 +105,6 @@ private:
   group victims_;
   std::vector<fault> kinds_;
 };
-
-} // namespace
 
 std::string itinerary::line() const {
   return kept.empty()

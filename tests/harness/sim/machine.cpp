@@ -11,7 +11,7 @@ namespace {
 class trace_sink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
 public:
   explicit trace_sink(const machine::setup& parts)
-      : time_(parts.time), index_(parts.index), users_(parts.settings.settings.logger) {}
+      : time_(parts.time), index_(parts.index), users_(parts.own.logger) {}
 
 private:
   void sink_it_(const spdlog::details::log_msg& line) override {
@@ -27,22 +27,24 @@ private:
 };
 
 runtime::setup setup_for(const machine::setup& parts, std::shared_ptr<timekeeper> clock) {
-  auto settings = parts.settings.settings;
-  settings.logger =
-      std::make_shared<spdlog::logger>("partita", std::make_shared<trace_sink>(parts));
-  return {checked(std::move(settings)),
+  auto own = parts.own;
+  own.logger = std::make_shared<spdlog::logger>("partita", std::make_shared<trace_sink>(parts));
+  const member self{member_id{clock->random() | 1U}, 0, own.listen, own.name, own.zone, own.role};
+  return {own,
           {},
-          parts.table,
-          parts.table.members()[parts.index].id,
+          self,
+          own.seeds,
           parts.settings.cores,
           std::move(clock),
-          parts.links};
+          parts.links.plug_in(parts.index, self, wire::plane::data),
+          parts.links.plug_in(parts.index, self, wire::plane::control)};
 }
 
 } // namespace
 
 machine::machine(const setup& parts)
     : index_(parts.index),
+      leave_timeout_(parts.own.leave_timeout),
       time_(*parts.time),
       chance_(parts.settings.seed, fmt::format("turns of {}", index_)),
       actors_(parts.settings),
@@ -50,6 +52,12 @@ machine::machine(const setup& parts)
           parts.time, parts.runs, chance{parts.settings.seed, fmt::format("member {}", index_)})),
       member_(std::make_shared<runtime>(actors_.get(), setup_for(parts, clock_))),
       node_(member_, actors_.get()) {}
+
+partita::node& machine::join() {
+  if (!member_->map())
+    member_->join();
+  return node_;
+}
 
 duration machine::next_due() {
   if (is_frozen())
@@ -74,7 +82,7 @@ void machine::act() {
   }
 }
 
-void machine::kill() {
+void machine::stop() {
   is_alive_ = false;
   clock_->is_frozen = false;
   actors_.kill();

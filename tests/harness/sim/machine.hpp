@@ -1,6 +1,7 @@
 #pragma once
 
 #include "partita/actors/runtime/runtime.hpp"
+#include "partita/harness/sim/network.hpp"
 #include "partita/harness/sim/test_system.hpp"
 #include "partita/harness/sim/virtual_clock.hpp"
 
@@ -11,16 +12,20 @@ class machine {
 public:
   struct setup {
     const harness::options& settings;
-    const partition_table& table;
+    config own;
     std::size_t index;
     std::shared_ptr<timeline> time;
     std::shared_ptr<driver> runs;
-    std::shared_ptr<transport> links;
+    network& links;
   };
 
   explicit machine(const setup& parts);
 
-  partita::node& node() noexcept { return node_; }
+  /// Runs the cluster until the node is in it, unless it has been.
+  partita::node& join();
+
+  std::size_t number() const noexcept { return index_; }
+  duration leave_timeout() const noexcept { return leave_timeout_; }
   runtime& member() const noexcept { return *member_; }
   virtual_clock& clock() const noexcept { return *clock_; }
 
@@ -39,10 +44,11 @@ public:
   void update_clock() noexcept { actors_.set_time(clock_->shown_at(time_.now)); }
 
   /// Its calls end and its users' actors never run again. Its own actors wind down in their turns.
-  void kill();
+  void stop();
 
 private:
   std::size_t index_;
+  duration leave_timeout_;
   timeline& time_;
   chance chance_;
   test_system actors_;

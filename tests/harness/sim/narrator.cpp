@@ -1,7 +1,5 @@
 #include "partita/harness/sim/narrator.hpp"
 
-#include "partita/cluster/map_directory.hpp"
-
 #include <boost/mp11/algorithm.hpp>
 #include <fmt/format.h>
 
@@ -19,11 +17,9 @@ std::string about_answer(const wire::answer& answer) {
   }
 }
 
-/// Whatever the rarer messages have of a map, a job's vertices and a failure.
+/// Whatever the rarer messages have of a partition, a job and a failure.
 std::string about_fields(const auto& message) {
   std::string text;
-  if constexpr (requires { message.definition; })
-    text += " " + excerpt(message.definition.name);
   if constexpr (requires { message.chain; })
     text += fmt::format(" (partition {})", message.chain.partition);
   if constexpr (requires { message.job; })
@@ -35,12 +31,11 @@ std::string about_fields(const auto& message) {
   return text;
 }
 
-} // namespace
-
-const std::vector<std::string>& narrator::kinds() {
+template <class Variant>
+const std::vector<std::string>& names_in() {
   static const auto names = [] {
     std::vector<std::string> all;
-    boost::mp11::mp_for_each<wire::message>([&]<class T>(const T&) {
+    boost::mp11::mp_for_each<Variant>([&]<class T>(const T&) {
       const auto name = display_name(type_tag::of<T>());
       all.push_back(name.substr(name.rfind(':') + 1));
     });
@@ -49,7 +44,26 @@ const std::vector<std::string>& narrator::kinds() {
   return names;
 }
 
+} // namespace
+
+std::vector<std::string> narrator::kinds() {
+  auto all = names_in<wire::message>();
+  std::ranges::copy(names_in<wire::control::content>(), std::back_inserter(all));
+  for (const auto* unseen :
+       {"hello", "rejection", "ready", "control", "heartbeat", "knock", "referral"})
+    std::erase(all, unseen);
+  return all;
+}
+
+const std::string& narrator::kind_of(const wire::message& message) {
+  if (const auto* control = std::get_if<wire::control>(&message))
+    return names_in<wire::control::content>()[control->what.index()];
+  return names_in<wire::message>()[message.index()];
+}
+
 std::string narrator::tell(const wire::message& message) {
+  if (kind_of(message) == "standing")
+    return {};
   const auto rest = [&]<class T>(const T& content) -> std::string {
     if constexpr (requires { this->about(content); })
       return this->about(content);
@@ -59,7 +73,7 @@ std::string narrator::tell(const wire::message& message) {
     else
       return about_fields(content);
   };
-  return kinds()[message.index()] + std::visit(rest, message);
+  return kind_of(message) + std::visit(rest, message);
 }
 
 std::string narrator::map_name(map_id map) const {
@@ -86,13 +100,30 @@ std::string narrator::about(const wire::divergence& divergence) {
                      about_fields(divergence));
 }
 
-std::string narrator::about(const wire::repair& repair) const {
-  return " of " + map_name(repair.map) + about_fields(repair);
+std::string narrator::about(const wire::control& control) {
+  return std::visit(
+      [&]<class T>(const T& content) -> std::string {
+        if constexpr (std::is_same_v<T, wire::proposal> || std::is_same_v<T, wire::decision>)
+          return this->about(content.map);
+        else if constexpr (requires { content.is_trial; })
+          return fmt::format(" for term {}{}", fmt::underlying(content.term),
+                             content.is_trial ? ", as a trial" : "");
+        else
+          return {};
+      },
+      control.what);
 }
 
-std::string narrator::about(const wire::map_defined& decision) {
-  maps_.try_emplace(id_of_map(decision.definition.name), excerpt(decision.definition.name));
-  return about_fields(decision);
+std::string narrator::about(const cluster_map& map) {
+  for (const auto& [id, definition] : map.maps)
+    if (!maps_.contains(id))
+      maps_.emplace(id, excerpt(definition.name));
+  std::size_t moving = 0;
+  map.for_each_chain(
+      [&](chain_id, const chain& copies) { moving += copies.target.empty() ? 0U : 1U; });
+  return fmt::format(" of version {}: {} members, {} maps{}", fmt::underlying(map.version),
+                     map.members().size(), map.maps.size(),
+                     moving != 0 ? fmt::format(", {} moves", moving) : "");
 }
 
 std::string narrator::about(const wire::work& work) {
@@ -108,8 +139,8 @@ std::string narrator::about(const wire::work& work) {
 }
 
 std::string narrator::about(chain_id chain, const wire::ticket& ticket) const {
-  return fmt::format(" (partition {}, call {} of member {})", chain.partition,
-                     fmt::underlying(ticket.number), table_.find(ticket.caller)->index);
+  return fmt::format(" (partition {}, call {} of {})", chain.partition,
+                     fmt::underlying(ticket.number), names_.at(ticket.caller));
 }
 
 std::string narrator::part(type_id store, std::size_t which, std::string_view bytes) const {

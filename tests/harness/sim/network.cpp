@@ -1,4 +1,8 @@
+// How the simulated network carries frames, and holds them back.
+
 #include "partita/harness/sim/network.hpp"
+
+#include "partita/actors/futures/this_thread.hpp"
 
 #include <fmt/format.h>
 
@@ -9,90 +13,50 @@ wire::message message_in(std::string_view frame) {
   return wire::read_message(frame.substr(sizeof(std::uint32_t)));
 }
 
+bool is_routine(const wire::message& message) {
+  const auto* control = std::get_if<wire::control>(&message);
+  if (control == nullptr)
+    return false;
+  const auto* standing = std::get_if<wire::standing>(&control->what);
+  return (standing != nullptr && standing->answers_heartbeat) ||
+         std::holds_alternative<wire::heartbeat>(control->what) ||
+         std::holds_alternative<wire::knock>(control->what) ||
+         std::holds_alternative<wire::referral>(control->what);
+}
+
 } // namespace
-
-class network::port final : public transport {
-public:
-  port(network& whole, std::size_t self) : whole_(&whole), self_(self) {}
-
-  void send(member_id to, const wire::message& what) override {
-    if (whole_ != nullptr)
-      whole_->send(whole_->at(self_, index_of(to)), what);
-  }
-
-  bool has_room_for(member_id peer) const noexcept override {
-    return whole_ != nullptr && !whole_->at(index_of(peer), self_).is_lost &&
-           whole_->at(self_, index_of(peer)).backlog < limits::link_busy_bytes;
-  }
-
-  /// All members are one program.
-  bool knows(member_id /*peer*/, type_id /*type*/) const noexcept override { return true; }
-  void flush() noexcept override {}
-  void gather(std::size_t /*unanswered*/) override {}
-  void stop() override { whole_ = nullptr; }
-
-private:
-  std::size_t index_of(member_id who) const noexcept { return whole_->table_.find(who)->index; }
-
-  network* whole_;
-  std::size_t self_;
-};
-
-network::stream::stream(std::size_t sender, std::size_t receiver, std::uint64_t seed)
-    : from(sender), to(receiver), choices(seed, fmt::format("link {} {}", from, to)) {
-  reader.feed(wire::preamble, {});
-  reader.trust();
-}
-
-network::network(timeline& time, const partition_table& table, std::deque<machine>& members,
-                 std::uint64_t seed)
-    : time_(time),
-      table_(table),
-      members_(members),
-      size_(table.members().size()),
-      narrator_(table) {
-  for (std::size_t from = 0; from < size_; ++from)
-    for (std::size_t to = 0; to < size_; ++to)
-      streams_.emplace_back(from, to, seed);
-}
-
-std::shared_ptr<transport> network::links_of(std::size_t member) {
-  return std::make_shared<port>(*this, member);
-}
 
 std::vector<std::string> network::obstacles() {
   std::vector<std::string> lines;
-  for (const auto& line : streams_) {
-    if (line.frames.empty())
-      continue;
-    const auto& first = line.frames.front();
-    lines.push_back(fmt::format(
-        "{} -> {}: {}{} {}", line.from, line.to,
-        first.is_end ? "the end of the connection" : narrator_.tell(message_in(first.bytes)),
-        line.frames.size() > 1 ? fmt::format(", with {} behind it,", line.frames.size() - 1) : "",
-        obstacle_in(line).value_or("is on its way")));
+  for (const auto& [key, line] : streams_) {
+    const auto first = std::ranges::find(line.frames, frame::kind::message, &frame::what);
+    if (first != line.frames.end() && line.from.plane == wire::plane::data)
+      lines.push_back(
+          fmt::format("{} -> {}: {}{} {}", harness::short_name(line.from.node),
+                      harness::short_name(line.to.node), narrator_.tell(message_in(first->bytes)),
+                      line.weighty > 1 ? fmt::format(", with {} more,", line.weighty - 1) : "",
+                      obstacle_in(line).value_or("is on its way")));
   }
+  for (const auto& [ends, way] : paths_)
+    if (way.is_split)
+      lines.push_back(fmt::format("{} -> {} is split", harness::short_name(ends.first),
+                                  harness::short_name(ends.second)));
   return lines;
 }
 
 void network::set_split(std::size_t from, std::size_t to, bool is_split) {
-  at(from, to).is_split = is_split;
-  plan(at(from, to));
+  paths_[{from, to}].is_split = is_split;
+  for_each_stream(from, [&](stream& line) { plan(line); });
 }
 
 void network::set_delay(std::size_t from, std::size_t to, duration extra) {
-  at(from, to).delay = extra;
-  plan(at(from, to));
-}
-
-void network::cut(std::size_t one, std::size_t other) {
-  sever(at(one, other));
-  sever(at(other, one));
+  paths_[{from, to}].delay = extra;
+  for_each_stream(from, [&](stream& line) { plan(line); });
 }
 
 void network::release(snare& trap) {
   trap.state = snare::phase::spent;
-  for (auto& line : streams_) {
+  for (auto& [key, line] : streams_) {
     if (line.held_by.get() == &trap) {
       line.held_by = nullptr;
       plan(line);
@@ -104,26 +68,10 @@ void network::release(snare& trap) {
 void network::heal() {
   for (const auto& trap : std::exchange(traps_, {}))
     release(*trap);
-  for (auto& line : streams_) {
-    line.is_split = false;
-    line.delay = {};
-    plan(line);
-  }
-}
-
-void network::on_change(std::size_t member) {
-  for (std::size_t other = 0; other < size_; ++other) {
-    if (!members_[member].is_alive()) {
-      if (other != member)
-        cut(member, other);
-      at(other, member).frames.clear();
-    } else if (!members_[member].is_frozen()) {
-      for (auto& written : at(member, other).frames)
-        written.is_unsent = false;
-    }
-    plan(at(member, other));
-    plan(at(other, member));
-  }
+  for (auto& each : paths_)
+    each.second = {};
+  for (auto& each : streams_)
+    plan(each.second);
 }
 
 void network::send(stream& line, const wire::message& what) {
@@ -131,78 +79,95 @@ void network::send(stream& line, const wire::message& what) {
     return;
   buffer bytes;
   wire::write_frame(bytes, what);
-  push(line, {std::string{bytes.view()}, {}, members_[line.from].is_frozen()});
+  push(line, {is_routine(what) ? frame::kind::routine : frame::kind::message,
+              std::string{bytes.view()},
+              {},
+              line.from.is_frozen});
 }
 
 void network::push(stream& line, frame sent) {
-  sent.ready = time_.now + line.choices.spread(std::chrono::microseconds{1}, 10);
+  sent.due = time_.now + line.choices.spread(std::chrono::microseconds{1}, 10);
   line.backlog += sent.bytes.size();
+  line.weighty += sent.what == frame::kind::routine ? 0 : 1;
   line.frames.push_back(std::move(sent));
   if (line.frames.size() == 1)
     plan(line);
+  else
+    recount(line);
 }
 
-std::optional<std::string> network::obstacle_in(const stream& line) const {
+std::optional<std::string> network::obstacle_in(const stream& line) {
+  if (line.to.is_stopped)
+    return std::nullopt;
   if (line.frames.front().is_unsent)
-    return fmt::format("waits for member {} to thaw", line.from);
-  if (line.is_split)
+    return fmt::format("waits for {} to thaw", to_string(line.from.who));
+  if (line.road.is_split)
     return "waits for the split to heal";
   if (line.held_by)
     return "is held by a trap";
-  if (members_[line.to].is_frozen())
-    return fmt::format("waits for member {} to thaw", line.to);
+  if (line.to.is_frozen || line.to.listener == nullptr)
+    return fmt::format("waits for {} to read it", to_string(line.to.who));
   return std::nullopt;
 }
 
 void network::plan(stream& line) {
-  if (const auto planned = std::exchange(line.arrival, std::nullopt)) {
+  if (const auto planned = std::exchange(line.arrival, std::nullopt))
     time_.due.erase(*planned);
-    --moving_;
+  if (!line.frames.empty() && !obstacle_in(line)) {
+    // What has been held back does not arrive in the order of the nodes' numbers.
+    const auto soonest = time_.now + line.choices.spread(duration{100}, 6);
+    line.arrival = time_.due.emplace(std::max(soonest, line.frames.front().due + line.road.delay),
+                                     [this, &line] { arrive(line); });
   }
-  if (line.frames.empty() || obstacle_in(line))
-    return;
-  // What has been held back does not arrive in the order of the members' numbers.
-  const auto soonest = time_.now + line.choices.spread(duration{100}, 6);
-  line.arrival = time_.due.emplace(std::max(soonest, line.frames.front().ready + line.delay),
-                                   [this, &line] { arrive(line); });
-  ++moving_;
+  recount(line);
+}
+
+void network::recount(stream& line) {
+  moving_ -= line.is_moving ? 1 : 0;
+  line.is_moving = line.arrival && line.weighty != 0;
+  moving_ += line.is_moving ? 1 : 0;
 }
 
 void network::arrive(stream& line) {
   line.arrival.reset();
-  --moving_;
-  if (!line.frames.front().is_end) {
+  if (line.frames.front().what == frame::kind::message) {
     const auto message = message_in(line.frames.front().bytes);
     if (is_trapped(line, message))
-      return;
-    time_.record(narrator_.tell(message), line.from, line.to);
+      return recount(line);
+    if (auto text = narrator_.tell(message); !text.empty())
+      time_.record(std::move(text), line.from.node, line.to.node);
+    ++time_.steps;
   }
   const auto arrived = std::move(line.frames.front());
   line.frames.pop_front();
   line.backlog -= arrived.bytes.size();
+  line.weighty -= arrived.what == frame::kind::routine ? 0 : 1;
   plan(line);
-  ++time_.steps;
-  deliver(line, arrived);
+  if (line.to.listener != nullptr)
+    deliver(line, arrived);
+  if (arrived.what == frame::kind::end)
+    bury(line);
 }
 
 bool network::is_trapped(stream& line, const wire::message& message) {
   const auto found = std::ranges::find_if(traps_, [&](const auto& trap) {
     const auto& [kind, from, to] = trap->filter;
-    return trap->state == snare::phase::set && from.value_or(line.from) == line.from &&
-           to.value_or(line.to) == line.to &&
-           (kind.empty() || kind == narrator::kinds()[message.index()]);
+    return trap->state == snare::phase::set && from.value_or(line.from.node) == line.from.node &&
+           to.value_or(line.to.node) == line.to.node &&
+           (kind.empty() ? line.from.plane == wire::plane::data
+                         : kind == narrator::kind_of(message));
   });
   if (found == traps_.end())
     return false;
   const auto trap = *found;
   trap->has_sprung = true;
-  time_.record(fmt::format("a trap {} the message to member {}: {}", trap->cuts ? "cuts" : "holds",
-                           line.to, narrator_.tell(message)),
-               line.from);
+  time_.record(fmt::format("a trap {} the message to {}: {}", trap->cuts ? "cuts" : "holds",
+                           to_string(line.to.who), narrator_.tell(message)),
+               line.from.node);
   if (trap->cuts) {
     release(*trap);
     sever(line, 0, trap->bytes);
-    sever(at(line.to, line.from));
+    sever(reverse_of(line));
   } else {
     trap->state = snare::phase::holding;
     line.held_by = trap;
@@ -212,38 +177,31 @@ bool network::is_trapped(stream& line, const wire::message& message) {
 
 void network::deliver(stream& line, const frame& arrived) {
   const on_duty reading{duty::shared};
-  const auto sender = table_.members()[line.from].id;
-  auto& receiver = members_[line.to].member();
-  line.reader.feed(arrived.bytes, [&](auto payloads) { receiver.on_frames(sender, payloads); });
-  if (!arrived.is_end)
-    return;
-  line.is_lost = true;
-  time_.record(arrived.bytes.empty() ? "the connection ends"
-                                     : fmt::format("the connection ends {} bytes into a message",
-                                                   arrived.bytes.size()),
-               line.from, line.to);
-  receiver.on_lost(sender);
-}
+  auto& receiver = *line.to.listener;
+  const auto sender = line.from.who.id;
+  if (arrived.what == frame::kind::message || arrived.what == frame::kind::routine)
+    return line.reader.feed(arrived.bytes,
+                            [&](auto payloads) { receiver.on_frames(sender, payloads); });
 
-void network::sever(stream& line, std::optional<std::size_t> whole,
-                    std::optional<std::size_t> bytes) {
-  if (std::exchange(line.is_ended, true) && !whole)
-    return;
-  auto& frames = line.frames;
-  std::erase_if(frames, [](const frame& each) { return each.is_unsent || each.is_end; });
-  auto kept = whole ? *whole : line.choices.below(frames.size() + 1);
-  frame end{.bytes = {}, .ready = {}, .is_end = true};
-  if (kept < frames.size()) {
-    const auto& next = frames[kept].bytes;
-    const auto count = bytes ? *bytes : line.choices.below(next.size());
-    if (count < next.size())
-      end.bytes = next.substr(0, count);
-    else
-      ++kept;
+  auto& back = reverse_of(line);
+  if (arrived.what == frame::kind::end) {
+    back.is_open = false;
+    if (!line.is_up)
+      return;
+    if (line.from.plane == wire::plane::data)
+      time_.record(
+          arrived.bytes.empty()
+              ? "the connection ends"
+              : fmt::format("the connection ends {} bytes into a message", arrived.bytes.size()),
+          line.from.node, line.to.node);
+    return receiver.on_link_down(sender);
   }
-  frames.resize(kept);
-  push(line, std::move(end));
-  plan(line);
+  if (!std::exchange(back.is_open, true) && !back.is_ended)
+    push(back, {frame::kind::ready});
+  if (arrived.what == frame::kind::ready) {
+    line.is_up = true;
+    receiver.on_link_up(sender);
+  }
 }
 
 } // namespace partita::detail

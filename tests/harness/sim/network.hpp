@@ -1,7 +1,9 @@
 #pragma once
 
-#include "partita/harness/sim/machine.hpp"
+#include "partita/actors/runtime/surroundings.hpp"
+#include "partita/harness/options.hpp"
 #include "partita/harness/sim/narrator.hpp"
+#include "partita/harness/sim/timeline.hpp"
 
 namespace partita::detail {
 
@@ -18,31 +20,31 @@ struct snare {
   bool has_sprung = false;
 };
 
-/// One connection between each two members, which behaves as TCP does: its bytes arrive in order,
-/// or it ends. A split loses nothing, and only holds them back.
+/// Connections that behave as TCP's do: their bytes arrive in order, or they end. A split loses
+/// nothing, and only holds them back. Nodes are known by the harness's numbers.
 class network {
 public:
-  network(timeline& time, const partition_table& table, std::deque<machine>& members,
-          std::uint64_t seed);
+  network(timeline& time, std::uint64_t seed) : time_(time), seed_(seed) {}
 
-  /// The links of one member. They must be stopped before the network ends.
-  std::shared_ptr<transport> links_of(std::size_t member);
+  /// Adds a node's links on one plane. They must be stopped before the network ends.
+  std::shared_ptr<transport> plug_in(std::size_t node, const member& who, wire::plane plane);
 
+  narrator& words() noexcept { return narrator_; }
   const narrator& words() const noexcept { return narrator_; }
 
-  /// Whether anything is on its way, and not held back.
+  /// Whether anything but heartbeats and their like is on its way, or about to be dialled.
   bool is_moving() const noexcept { return moving_ != 0; }
 
-  bool is_cut(std::size_t from, std::size_t to) const { return at(from, to).is_ended; }
-
-  /// One line for each direction of a connection in which something is held back.
+  /// One line for each direction of a connection in which a message is held back.
   std::vector<std::string> obstacles();
 
   void set_split(std::size_t from, std::size_t to, bool is_split);
   void set_delay(std::size_t from, std::size_t to, duration extra);
+  void set_frozen(std::size_t node, bool is_frozen);
 
-  /// Ends a connection. In each direction, what is under way arrives up to a random byte.
-  void cut(std::size_t one, std::size_t other);
+  /// Ends the connections of a node, to one other or to all. What is under way arrives up to a
+  /// random byte.
+  void cut(std::size_t node, std::optional<std::size_t> other);
 
   void set(std::shared_ptr<snare> trap) { traps_.push_back(std::move(trap)); }
   void release(snare& trap);
@@ -50,65 +52,106 @@ public:
   /// Ends every split, delay and trap.
   void heal();
 
-  /// A member has been frozen, thawed or killed.
-  void on_change(std::size_t member);
-
 private:
   class port;
 
+  /// One node on one plane.
+  struct station {
+    std::size_t node;
+    wire::plane plane;
+    member who;
+    /// Null until it has started, and once it has stopped.
+    link_listener* listener = nullptr;
+    bool is_stopped = false;
+    bool is_frozen = false;
+    std::set<std::string> wanted = {};
+    std::optional<timeline::agenda::iterator> alarm = {};
+    bool has_missed_alarm = false;
+  };
+
   struct frame {
-    std::string bytes;
-    duration ready;
+    enum class kind : std::uint8_t {
+      message,
+      /// A heartbeat or the like, which goes on for ever.
+      routine,
+      hello,
+      ready,
+      /// The end of the stream follows the bytes, which are less than a frame.
+      end,
+    };
+
+    kind what;
+    std::string bytes = {};
+    duration due{};
     /// Its sender was frozen, so it has not left.
     bool is_unsent = false;
-    /// The end of the stream follows the bytes, which are less than a frame.
-    bool is_end = false;
+  };
+
+  /// What holds for all connections in one direction.
+  struct path {
+    duration delay{};
+    bool is_split = false;
   };
 
   /// One direction of a connection.
   struct stream {
-    stream(std::size_t sender, std::size_t receiver, std::uint64_t seed);
+    stream(station& sender, station& receiver, const path& way, chance dice);
 
-    const std::size_t from;
-    const std::size_t to;
+    station& from;
+    station& to;
+    const path& road;
     chance choices;
     std::deque<frame> frames;
     std::size_t backlog = 0;
+    /// The frames that are not routine, and whether it counts as moving because of them.
+    std::size_t weighty = 0;
+    bool is_moving = false;
     wire::frame_reader reader;
-    duration delay{};
-    bool is_split = false;
+    /// Whether the sender may write, and whether the receiver has been told of the link.
+    bool is_open = false;
+    bool is_up = false;
     /// It takes no more frames.
     bool is_ended = false;
-    /// The receiver has seen the end.
-    bool is_lost = false;
     std::shared_ptr<snare> held_by;
     std::optional<timeline::agenda::iterator> arrival;
   };
 
-  stream& at(std::size_t from, std::size_t to) { return streams_[from * size_ + to]; }
-  const stream& at(std::size_t from, std::size_t to) const { return streams_[from * size_ + to]; }
+  stream* find(const station& from, member_id to);
+  stream& reverse_of(const stream& line) { return *find(line.to, line.from.who.id); }
+  void for_each_stream(std::size_t node, const std::function<void(stream&)>& visit);
+
+  void dial(station& from);
+  void connect(station& from, station& to);
+  void set_alarm(station& node, duration delay);
+  void stop(station& node);
 
   void send(stream& line, const wire::message& what);
   void push(stream& line, frame sent);
   /// Why the first frame cannot arrive, if so.
-  std::optional<std::string> obstacle_in(const stream& line) const;
+  static std::optional<std::string> obstacle_in(const stream& line);
   /// Puts the arrival of the first frame on the agenda, or takes it off.
   void plan(stream& line);
+  void recount(stream& line);
   void arrive(stream& line);
   bool is_trapped(stream& line, const wire::message& message);
   void deliver(stream& line, const frame& arrived);
   /// Keeps `whole` frames and some `bytes` of the next, and ends the stream.
   void sever(stream& line, std::optional<std::size_t> whole = {},
              std::optional<std::size_t> bytes = {});
+  /// Forgets the connection once both sides have seen its end, and dials again.
+  void bury(stream& line);
 
   timeline& time_;
-  const partition_table& table_;
-  std::deque<machine>& members_;
-  std::size_t size_;
+  std::uint64_t seed_;
   narrator narrator_;
-  std::deque<stream> streams_;
+  std::deque<station> stations_;
+  std::map<std::pair<std::string, wire::plane>, station*> by_address_;
+  std::map<std::pair<std::size_t, std::size_t>, path> paths_;
+  /// By the sender's node and plane, and the receiver.
+  std::map<std::tuple<std::size_t, wire::plane, member_id>, stream> streams_;
   std::vector<std::shared_ptr<snare>> traps_;
   std::size_t moving_ = 0;
+  std::uint64_t connections_ = 0;
 };
 
 } // namespace partita::detail

@@ -1,18 +1,12 @@
 #include "partita/harness/sim/simulation.hpp"
 
-#include "partita/cluster/placement.hpp"
-
 #include <fmt/format.h>
 
 namespace partita::detail {
 namespace {
 
-partition_table table_for(const harness::options& settings) {
-  chance ids{settings.seed, "ids"};
-  std::vector<member> members;
-  while (members.size() < settings.members)
-    members.push_back({member_id{ids.roll()}, members.size(), {}});
-  return place_partitions(std::move(members), settings.settings.partitions);
+std::string address_of(std::size_t number) {
+  return fmt::format("node-{:03}", number);
 }
 
 /// The first few different lines, each with how often it comes.
@@ -43,13 +37,15 @@ simulation::simulation(harness::options given)
       runs(std::make_shared<driver>([this](const condition& is_reached, duration deadline) {
         run_until(is_reached, deadline);
       })),
-      table(table_for(settings)),
-      links(*time, table, members, settings.seed),
+      links(*time, settings.seed),
       choices(settings.seed, "scenario") {
   try {
-    while (members.size() < settings.members)
-      members.emplace_back(machine::setup{settings, table, members.size(), time, runs,
-                                          links.links_of(members.size())});
+    while (size < settings.members)
+      start(size++, settings.settings);
+    for (auto& each : nodes)
+      each.second.join();
+    settle();
+    time->begin();
   } catch (...) {
     tear_down();
     throw;
@@ -60,6 +56,40 @@ simulation::~simulation() {
   tear_down();
 }
 
+machine& simulation::start(std::size_t number, config own) {
+  if (settings.customize && number != harness::the_client)
+    settings.customize(number, own);
+  const bool is_client = own.role == role::client;
+  own.name = is_client ? "the client" : fmt::format("member {}", number);
+  own.listen = is_client ? "" : address_of(number);
+  own.join_only = number >= settings.members;
+  own.seeds.clear();
+  for (std::size_t other = 0; other < std::max(size, settings.members); ++other)
+    if (!own.join_only || other != number)
+      own.seeds.push_back(address_of(other));
+  static_cast<void>(checked(own));
+  return nodes
+      .try_emplace(number, machine::setup{settings, std::move(own), number, time, runs, links})
+      .first->second;
+}
+
+void simulation::start_leaving(std::size_t number) {
+  nodes.at(number).member().start_leaving();
+  stop_once_left(number, time->now + nodes.at(number).leave_timeout());
+}
+
+void simulation::stop_once_left(std::size_t number, duration deadline) {
+  auto& node = nodes.at(number);
+  if (!node.is_alive())
+    return;
+  if (!node.is_frozen() && (node.member().may_stop() || time->now >= deadline)) {
+    time->record(node.member().has_left() ? "stops" : "cannot hand over, and is killed", number);
+    return node.stop();
+  }
+  time->due.emplace(time->now + timekeeper::tick_period,
+                    [=, this] { stop_once_left(number, deadline); });
+}
+
 void simulation::run_until(const condition& is_reached, duration deadline) {
   const auto end_of_patience = time->now + std::min(settings.patience, never - time->now);
   while (!is_reached()) {
@@ -67,13 +97,9 @@ void simulation::run_until(const condition& is_reached, duration deadline) {
       continue;
     if (deadline <= end_of_patience && deadline != never)
       return move_to(deadline);
-    const bool is_still = time->due.empty() && std::ranges::all_of(members, [](machine& each) {
-                            return each.next_due() == never;
-                          });
-    const auto text = describe_wait(
-        is_still ? "nothing is left that could happen"
-                 : fmt::format("it has lasted {} of virtual time, which is all the patience",
-                               harness::to_string(settings.patience)));
+    const auto text =
+        describe_wait(fmt::format("it has lasted {} of virtual time, which is all the patience",
+                                  harness::to_string(settings.patience)));
     if (deadline != never)
       throw error{errc::overloaded, text};
     throw harness::stuck{text};
@@ -81,21 +107,66 @@ void simulation::run_until(const condition& is_reached, duration deadline) {
 }
 
 bool simulation::is_busy() const {
-  return links.is_moving() || std::ranges::any_of(members, &machine::has_work);
+  return links.is_moving() ||
+         std::ranges::any_of(nodes, [](const auto& each) { return each.second.has_work(); });
 }
 
 void simulation::settle() {
-  // A call that was turned away is sent again at its member's next tick.
-  auto steps_at_rest = time->steps;
-  auto at_rest_since = time->now;
+  // Long enough for an election, and too short for silence to count.
+  constexpr std::chrono::milliseconds time_to_agree{400};
+  const auto version = [this] { return latest_map()->version; };
+  auto known = version();
+  auto last_change = time->now;
+  auto steps = time->steps;
+  auto last_step = time->now;
   run_until([&] {
-    if (is_busy() || std::exchange(steps_at_rest, time->steps) != time->steps)
-      at_rest_since = time->now;
-    return !is_busy() && std::ranges::none_of(members, [&](const machine& each) {
-      return !each.is_frozen() &&
-             each.clock().tick_due() <= at_rest_since + timekeeper::tick_period;
-    });
+    if (is_busy())
+      return false;
+    if (std::exchange(steps, time->steps) != time->steps)
+      last_step = time->now;
+    if (std::exchange(known, version()) != version())
+      last_change = time->now;
+    if (time->now - last_change > time_to_agree)
+      return true;
+    if (time->due.empty()) // not even a heartbeat
+      time->due.emplace(time->now + time_to_agree, [] {});
+    // A call that was turned away is sent again at its node's next tick.
+    return std::ranges::none_of(nodes,
+                                [&](const auto& each) {
+                                  return !each.second.is_frozen() &&
+                                         each.second.clock().tick_due() <=
+                                             last_step + timekeeper::tick_period;
+                                }) &&
+           is_stable();
   });
+}
+
+bool simulation::is_stable() const {
+  const auto map = latest_map();
+  for (const auto& [number, node] : nodes) {
+    const auto* listed = map->find(node.member().own_member().id);
+    const bool is_listed = listed != nullptr && listed->is_present();
+    if (node.is_alive() != is_listed || (is_listed && listed->presence != presence::active))
+      return false;
+    if (node.is_alive() && !node.is_frozen() &&
+        (node.member().map() == nullptr || node.member().map()->version != map->version))
+      return false;
+  }
+  return !map->has_moves();
+}
+
+map_version simulation::latest_map() const {
+  map_version latest;
+  for (const auto& each : nodes)
+    if (auto map = each.second.member().map(); map && (!latest || map->version > latest->version))
+      latest = std::move(map);
+  return latest;
+}
+
+const machine* simulation::find(member_id who) const {
+  const auto found = std::ranges::find(
+      nodes, who, [](const auto& each) { return each.second.member().own_member().id; });
+  return found == nodes.end() ? nullptr : &found->second;
 }
 
 void simulation::advance(duration span) {
@@ -105,9 +176,9 @@ void simulation::advance(duration span) {
   move_to(end);
 }
 
-void simulation::kill(std::size_t member) {
-  members[member].kill();
-  links.on_change(member);
+void simulation::kill(std::size_t number) {
+  links.cut(number, std::nullopt);
+  nodes.at(number).stop();
 }
 
 bool simulation::run_next(duration limit) {
@@ -117,7 +188,7 @@ bool simulation::run_next(duration limit) {
   }
   auto when = time->due.empty() ? never : time->due.begin()->first;
   machine* first = nullptr;
-  for (auto& each : members) {
+  for (auto& [number, each] : nodes) {
     if (const auto due = each.next_due(); due < when) {
       when = due;
       first = &each;
@@ -135,19 +206,19 @@ bool simulation::run_next(duration limit) {
 
 void simulation::move_to(duration when) {
   time->now = std::max(time->now, when);
-  for (auto& each : members)
-    each.update_clock();
+  for (auto& each : nodes)
+    each.second.update_clock();
 }
 
 std::string simulation::describe_wait(std::string_view why) {
   std::vector<std::string> unfinished;
   auto obstacles = links.obstacles();
-  for (std::size_t index = 0; index < members.size(); ++index) {
-    for (const auto& what : members[index].member().unfinished())
-      unfinished.push_back(fmt::format("member {} waits for {}", index, what));
-    if (members[index].is_frozen())
-      obstacles.insert(obstacles.begin(),
-                       fmt::format("member {} is frozen, and its deadlines with it", index));
+  for (const auto& [number, node] : nodes) {
+    const auto name = to_string(node.member().own_member());
+    for (const auto& what : node.member().unfinished())
+      unfinished.push_back(fmt::format("{} waits for {}", name, what));
+    if (node.is_frozen())
+      obstacles.insert(obstacles.begin(), name + " is frozen, and its deadlines with it");
   }
   time->record(fmt::format("a wait is stuck: {}", why));
   return fmt::format("the wait cannot end: {}\nUnfinished:{}\nIn the way:{}", why,
@@ -160,16 +231,16 @@ void simulation::tear_down() noexcept {
   const bool was_abandoning = std::exchange(is_abandoning, true);
   settings.patience = never;
   triggers.clear();
-  for (auto& each : members)
-    each.kill();
+  for (auto& each : nodes)
+    each.second.stop();
   std::exchange(time->due, {}).clear();
   // No actor may be left to wake one in a system that has ended.
   while (run_next(never)) {
   }
-  for (auto& each : members)
-    each.member().stop();
+  for (auto& each : nodes)
+    each.second.member().stop();
   runs->retire();
-  members.clear();
+  nodes.clear();
   is_abandoning = was_abandoning;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "partita/harness/sim/network.hpp"
+#include "partita/harness/sim/machine.hpp"
 #include "partita/harness/verdict.hpp"
 
 namespace partita::detail {
@@ -12,16 +12,22 @@ struct fault_window {
   std::optional<std::size_t> last;
 };
 
-/// The members and their network, and the loop that does whatever is due next.
+/// The nodes and their network, and the loop that does whatever is due next.
 class simulation {
 public:
-  /// Requires that the options are sound.
+  /// Returns once the members have formed their cluster. Requires that the options are sound.
   explicit simulation(harness::options given);
   simulation(const simulation&) = delete;
   simulation& operator=(const simulation&) = delete;
   ~simulation();
 
-  /// Throws `stuck`, or `overloaded` for a wait with a deadline, which is one for room.
+  /// Starts a node that joins through the living members, or one of the founders.
+  machine& start(std::size_t number, config own);
+  /// Has it hand over, and stop once it has.
+  void start_leaving(std::size_t number);
+  void kill(std::size_t number);
+
+  /// Throws `stuck`, or `overloaded` for a wait with a deadline.
   void run_until(const condition& is_reached, duration deadline = never);
 
   /// Whether a message could be delivered without a timer firing first.
@@ -29,14 +35,19 @@ public:
 
   void settle();
   void advance(duration span);
-  void kill(std::size_t member);
+
+  /// The latest that any node has.
+  map_version latest_map() const;
+  /// Null for a stranger.
+  const machine* find(member_id who) const;
 
   harness::options settings;
   const std::shared_ptr<timeline> time;
   const std::shared_ptr<driver> runs;
-  const partition_table table;
-  std::deque<machine> members;
   network links;
+  std::map<std::size_t, machine> nodes;
+  /// The numbers that members and witnesses have been given.
+  std::size_t size = 0;
   chance choices;
 
   fault_window window;
@@ -49,6 +60,9 @@ private:
   /// False if nothing is due by `limit`.
   bool run_next(duration limit);
   void move_to(duration when);
+  /// Whether the nodes that run agree on a map that has just them, and moves nothing.
+  bool is_stable() const;
+  void stop_once_left(std::size_t number, duration deadline);
   std::string describe_wait(std::string_view why);
   void tear_down() noexcept;
 };

@@ -43,10 +43,18 @@ public:
 
   void record(std::string text, std::optional<std::size_t> from = {},
               std::optional<std::size_t> to = {}) {
-    trace.add({now, from, to, std::move(text)});
+    trace.add({now - origin, from, to, std::move(text)});
+  }
+
+  /// The cluster has formed. What users see counts from here.
+  void begin() {
+    origin = now;
+    steps = 0;
+    trace.clear();
   }
 
   duration now{};
+  duration origin{};
   /// The messages that have been delivered, over the network or from a mailbox.
   std::size_t steps = 0;
   agenda due;

@@ -22,7 +22,7 @@ public:
     return shown_at(time_->now);
   }
   timestamp wall_time() const noexcept override {
-    return harness::start_of_time + time_->now + skew;
+    return harness::start_of_time + (time_->now - time_->origin) + skew;
   }
   std::uint64_t random() noexcept override { return chance_.roll(); }
 
@@ -36,18 +36,18 @@ public:
   }
 
   void request_tick() override {
-    if (member_ != nullptr && tick_due_ == never)
+    if (on_tick_ && tick_due_ == never)
       tick_due_ = time_->now + tick_period;
   }
   duration tick_due() const noexcept { return tick_due_; }
   void tick() {
     tick_due_ = never;
-    member_->on_tick();
+    on_tick_();
   }
 
-  void start(listener& member) override { member_ = &member; }
+  void start(std::function<void()> on_tick) override { on_tick_ = std::move(on_tick); }
   void stop() override {
-    member_ = nullptr;
+    on_tick_ = nullptr;
     tick_due_ = never;
   }
 
@@ -60,7 +60,7 @@ private:
   std::shared_ptr<const timeline> time_;
   std::shared_ptr<driver> driver_;
   chance chance_;
-  listener* member_ = nullptr;
+  std::function<void()> on_tick_;
   duration tick_due_ = never;
 };
 

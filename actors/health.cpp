@@ -1,0 +1,42 @@
+#include "partita/actors/health.hpp"
+
+namespace partita::detail {
+
+health health_of(const cluster_map& map, member_id self, bool has_leader) {
+  const auto others_in = [&](const member_list& list) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        list, [&](member_id who) { return who != self && map.is_present(who); }));
+  };
+  health state{.has_majority = has_leader && map.is_present(self)};
+  state.is_safe_to_stop = state.has_majority && 2 * others_in(map.voters) > map.voters.size();
+  const auto members = map.members().size();
+  for (const auto& [kin, chains] : map.chains) {
+    const bool has_maps = map.has_maps_of(kin);
+    for (const auto& each : chains) {
+      const bool is_own = has(each.members, self);
+      const auto copies = others_in(each.members) + (is_own && map.is_present(self) ? 1 : 0);
+      state.moving_partitions += each.target.empty() ? 0U : 1U;
+      if (!has_maps)
+        continue;
+      state.lost_partitions += copies == 0 ? 1 : 0;
+      state.short_partitions +=
+          copies != 0 && copies < std::min<std::size_t>(members, kin.backups + 1U) ? 1 : 0;
+      state.is_safe_to_stop &= !is_own || others_in(each.members) != 0 || kin.is_cache != 0;
+    }
+  }
+  return state;
+}
+
+std::vector<member_event> events_between(const cluster_map& before, const cluster_map& after) {
+  using enum member_event::kind;
+  std::vector<member_event> events;
+  for (const auto& node : before.nodes)
+    if (node.is_present() && !after.is_registered(node.who.id, node.since))
+      events.push_back({node.presence == presence::leaving ? left : lost, node.who});
+  for (const auto& node : after.nodes)
+    if (node.is_present() && !before.is_registered(node.who.id, node.since))
+      events.push_back({joined, node.who});
+  return events;
+}
+
+} // namespace partita::detail

@@ -1,0 +1,179 @@
+// How a runtime comes and goes, and follows the cluster map.
+
+#include "partita/actors/jobs/job_actors.hpp"
+#include "partita/actors/runtime/runtime.hpp"
+
+#include <spdlog/logger.h>
+
+namespace partita::detail {
+
+void runtime::join() {
+  const auto is_in = [this] { return map() && map()->is_present(self()); };
+  control_.wait_until([&](const membership& own) { return is_in() || own.refusal(); },
+                      time_->now() + settings_.join_timeout);
+  if (const auto why = control_.read([&](const membership& own) {
+        return is_in() ? std::nullopt : std::optional{own.refusal().value_or(own.hindrance())};
+      }))
+    throw error{errc::join_failed, to_string(self_) + " could not join: " + *why};
+  // Calls would wait for the links anyway, but only those tell which types the others have.
+  control_.wait_until([&](const membership&) { return job_post_.is_linked_to_members(*map()); },
+                      time_->now() + settings_.failure_timeout);
+}
+
+bool runtime::leave() {
+  if (!links_ || is_stopping_ || settings_.leave_timeout.count() == 0)
+    return !links_;
+  start_leaving();
+  control_.wait_until(&membership::may_stop, time_->now() + settings_.leave_timeout);
+  if (!has_left())
+    settings_.logger->warn("{} stops although the cluster has not taken over from it",
+                           to_string(self_));
+  return has_left();
+}
+
+void runtime::start_leaving() {
+  control_.act([](membership& own) { own.wishes().is_leaving = true; });
+}
+
+bool runtime::has_left() const {
+  return control_.read([](const membership& own) { return own.has_left(); });
+}
+
+bool runtime::may_stop() const {
+  return control_.read([](const membership& own) { return own.may_stop(); });
+}
+
+health runtime::health() const {
+  const bool has_leader = control_.read([](const membership& own) { return own.has_leader(); });
+  return health_of(*map(), self(), has_leader && !is_stopping_);
+}
+
+subscription runtime::watch(std::function<void(const member_event&)> on_event) {
+  auto made = std::make_shared<subscription::element_type>(std::move(on_event));
+  const std::scoped_lock lock{mutex_};
+  std::erase_if(watchers_, [](const auto& watcher) { return watcher.expired(); });
+  watchers_.emplace_back(made);
+  return made;
+}
+
+std::size_t runtime::reset_lost_partitions() {
+  router_.check_open();
+  if (!may_block())
+    refuse_blocking("resetting partitions", outcome::not_applied);
+  std::set<wire::chain_at> lost;
+  const auto known = map();
+  known->for_each_chain([&](chain_id id, const chain& copies) {
+    if (known->is_lost(copies))
+      lost.insert({id, copies.epoch});
+  });
+  control_.act([&](membership& own) { own.wishes().resets.insert(lost.begin(), lost.end()); });
+  const auto are_reset = [&](const membership&) {
+    return std::ranges::none_of(lost, [latest = map()](const wire::chain_at& which) {
+      const auto& copies = *latest->find(which.chain);
+      return copies.epoch == which.epoch && latest->is_lost(copies);
+    });
+  };
+  if (!control_.wait_until(are_reset, time_->now() + settings_.call_timeout))
+    throw error{errc::timeout,
+                "the cluster did not reset the lost partitions before the deadline; see "
+                "whether this node reaches a majority",
+                outcome::unknown};
+  return lost.size();
+}
+
+void runtime::recover_majority() {
+  if (self_.role == role::client)
+    throw error{errc::invalid_argument, "a client has no vote; recover the majority on a member"};
+  router_.check_open();
+  control_.act([](membership& own) {
+    if (own.has_leader())
+      throw error{errc::invalid_argument,
+                  "the cluster has a majority, so there is nothing to recover"};
+    own.recover();
+  });
+}
+
+void runtime::hand_over(wire::chain_at which) {
+  pace_meter::stop();
+  control_.act([&](membership& own) { own.wishes().handed_over.insert(which); });
+}
+
+void runtime::follow(const map_version& map) {
+  const auto before = cluster_.exchange(map);
+  const map_change change{before.get(), *map};
+  map->for_each_chain([&](chain_id id, const chain& copies) {
+    if (!change.concerns(id))
+      return;
+    auto& own = partition_at(id.partition);
+    if (own.is_used() || (!copies.target.empty() && copies.primary() == self()))
+      own.on_new_map();
+  });
+  router_.follow(map, change);
+  if (links_)
+    dial_members(*map);
+  for (const auto who : job_post_.drop_absent(*map))
+    fail_jobs_with(who, map->name_of(who));
+  if (!before)
+    return links_ ? links_->start(*this) : void(); // so nothing arrives before there is a map
+  for (const auto& event : events_between(*before, *map)) {
+    if (event.what != member_event::kind::joined && event.who.id != self()) {
+      if (!map->is_present(event.who.id))
+        links_->drop(event.who.id);
+      fail_jobs_with(event.who.id, to_string(event.who));
+    }
+    if (event.who.role != role::client || event.who.id == self())
+      announce(event);
+  }
+}
+
+void runtime::dial_members(const cluster_map& map) {
+  std::set<std::string> addresses;
+  for (const auto& node : map.nodes)
+    if (node.is_present() && !node.who.address.empty() &&
+        (self_.address.empty() || self() > node.who.id))
+      addresses.insert(node.who.address);
+  links_->dial(addresses);
+}
+
+void runtime::announce(const member_event& event) {
+  using enum member_event::kind;
+  if (event.what == lost)
+    settings_.logger->warn("lost {}, which has been voted out", to_string(event.who));
+  else
+    settings_.logger->info("{} has {}", to_string(event.who),
+                           event.what == joined ? "joined" : "left");
+  const std::scoped_lock lock{mutex_};
+  lost_members_ += event.what == lost ? 1 : 0;
+  for (const auto& watcher : watchers_) {
+    const auto told = std::make_shared<promised<void>>();
+    told->home = executors_.front();
+    told->complete(std::nullopt);
+    future<void>{told}.then([watcher, event] {
+      if (const auto alive = watcher.lock())
+        (*alive)(event);
+    });
+  }
+}
+
+void runtime::on_link_up(member_id peer) {
+  job_post_.on_link_up(peer);
+  for (partition_id id = 0; id < partitions_.size(); ++id)
+    if (partition_at(id).is_used())
+      partition_at(id).on_link_up(peer);
+  router_.on_link_up(peer);
+  control_.notify();
+}
+
+void runtime::on_link_down(member_id peer) {
+  job_post_.on_link_down(peer);
+  fail_jobs_with(peer, map()->name_of(peer));
+}
+
+void runtime::fail_jobs_with(member_id who, const std::string& name) {
+  const member_loss loss{who, lost_during_job(name)};
+  send_mail(coordinator_, loss);
+  send_mail(member_, loss);
+  jobs_.on_lost(who, loss.why);
+}
+
+} // namespace partita::detail

@@ -1,0 +1,392 @@
+#include "partita/cluster/membership/membership.hpp"
+
+#include <fmt/format.h>
+
+namespace partita::detail {
+namespace {
+
+using std::chrono::milliseconds;
+
+/// Long enough for the members of a cluster that already exists to dial a seed that has restarted.
+constexpr milliseconds listening_period{250};
+/// How long a node that leaves waits for there to be a leader.
+constexpr milliseconds election_patience{1000};
+
+/// How long a leader gathers moves that are done, to grant many in one version.
+constexpr milliseconds gathering_period{4};
+
+/// Whether something may change just because a node has seen the map.
+bool is_in_flux(const cluster_map& map) {
+  bool has_absent_copy = false;
+  const auto is_active = [](const node_record& node) { return node.presence == presence::active; };
+  if (std::ranges::all_of(map.nodes, is_active))
+    return false;
+  map.for_each_chain([&](chain_id, const chain& copies) {
+    has_absent_copy |= !map.is_whole(copies) && !map.is_lost(copies);
+  });
+  return has_absent_copy || !map.has_moves();
+}
+
+} // namespace
+
+membership::membership(setup given, post& out)
+    : setup_(std::move(given)),
+      seeds_hash_(hash_bytes(to_bytes(setup_.seeds))),
+      dice_(setup_.seed),
+      agreement_(setup_.self.id, out) {
+  if (setup_.seeds.empty())
+    agreement_.seize(
+        first_map(cluster_id{dice_.roll() | 1U}, {&setup_.self, 1}, setup_.partitions));
+}
+
+void membership::on(member_id from, const wire::control& message) {
+  const auto own = agreement_.cluster();
+  if (own != cluster_id{} && message.cluster != cluster_id{} && message.cluster != own)
+    return; // clusters never merge
+  // A node that knocks may be deaf, and is nobody's leader.
+  if (std::holds_alternative<wire::knock>(message.what)) {
+    if (agreement_.leader() == from)
+      agreement_.give_up_leader();
+  } else if (!std::holds_alternative<wire::referral>(message.what) &&
+             !std::holds_alternative<wire::ballot>(message.what)) {
+    last_heard_[from] = clock_;
+  }
+  if (const auto* standing = std::get_if<wire::standing>(&message.what);
+      standing != nullptr && agreement_.is_leader()) {
+    auto& file = dossiers_[from];
+    has_news_ |= file.seen < standing->decided && is_in_flux(*agreement_.accepted());
+    file.seen = std::max(file.seen, standing->decided);
+  }
+  std::visit(
+      [&](const auto& content) {
+        if constexpr (requires { agreement_.on(from, content); })
+          agreement_.on(from, content);
+        else
+          on(from, content);
+      },
+      message.what);
+}
+
+void membership::on(member_id from, const wire::knock& knock) {
+  if (const auto& map = agreement_.decided())
+    agreement_.send(from, wire::referral{agreement_.is_leader(), knock.known < map->version
+                                                                     ? std::optional{*map}
+                                                                     : std::nullopt});
+  else if (knock.pledge)
+    pledges_[from] = *knock.pledge;
+  else
+    pledges_.erase(from);
+}
+
+void membership::on(member_id from, const wire::referral& referral) {
+  if (referral.map && (agreement_.decided() || referral.map->find(self()) != nullptr))
+    agreement_.learn(*referral.map);
+  else if (referral.map && (!heard_of_ || heard_of_->version < referral.map->version))
+    heard_of_ = referral.map;
+  // It asks only a leader that it hears, so a link that works one way does not let it in and out.
+  if (referral.is_leader && wants_in())
+    agreement_.send(from, petition(true));
+}
+
+void membership::on_refused(const std::string& address, const std::string& why) {
+  // Of two seeds that differ, the earlier waits for the later to be mended.
+  (may_found() && address > setup_.self.address ? last_refusal_ : refusal_) = address + ": " + why;
+}
+
+void membership::on(member_id /*from*/, const wire::rejection& rejection) {
+  refusal_ = rejection.reason;
+}
+
+void membership::on(member_id from, const wire::petition& petition) {
+  if (!agreement_.is_leader())
+    return;
+  if (auto why = petition.joiner ? objection_to(petition, *agreement_.accepted()) : std::nullopt)
+    return agreement_.send(from, wire::rejection{std::move(*why)});
+  auto& file = dossiers_[from];
+  file.is_suspected = file.is_suspected && !petition.joiner;
+  take_in(file, petition);
+}
+
+void membership::take_in(dossier& file, wire::petition latest) {
+  const auto& before = file.petition;
+  const bool is_urgent = latest.joiner || latest.is_leaving != before.is_leaving ||
+                         !latest.maps.empty() || !latest.resets.empty();
+  (is_urgent ? has_news_ : has_finished_moves_) |= !latest.is_empty();
+  file.petition = std::move(latest);
+}
+
+void membership::on_link_up(member_id peer) {
+  links_.insert(peer);
+  closed_.erase(peer);
+  last_heard_[peer] = clock_;
+  if (!has_leader())
+    knock_at(peer);
+}
+
+void membership::on_link_down(member_id peer) {
+  links_.erase(peer);
+  last_closed_ = clock_;
+  pledges_.erase(peer);
+  last_heard_.erase(peer);
+  if (const auto& map = agreement_.accepted(); map && map->find(peer) != nullptr)
+    closed_.insert(peer);
+  if (agreement_.leader() == peer)
+    agreement_.give_up_leader();
+  else if (agreement_.is_leader())
+    watch_followers();
+}
+
+void membership::on_alarm() {
+  clock_ += std::exchange(alarm_, std::nullopt).value_or(milliseconds{});
+  const auto leader = agreement_.leader();
+  if (leader == self()) {
+    has_news_ |= std::exchange(has_finished_moves_, false);
+    if (clock_ - last_beat_ >= heartbeat_period) {
+      last_beat_ = clock_;
+      agreement_.beat();
+      watch_followers();
+    }
+  } else if (leader && clock_ - last_heard_[*leader] > setup_.failure_timeout) {
+    agreement_.give_up_leader();
+  } else if (leader) {
+    has_new_wishes_ |= !wishes_.is_empty();
+  } else {
+    agreement_.stand();
+  }
+  if (!agreement_.is_leader() && (!has_leader() || !is_in()) &&
+      clock_ - last_knock_ >= knock_period()) {
+    last_knock_ = clock_;
+    for (const auto peer : links_)
+      knock_at(peer);
+  }
+}
+
+void membership::recover() {
+  auto map = *agreement_.accepted();
+  map.version = successor(map.version);
+  map.voters = {self()};
+  std::erase_if(map.nodes,
+                [&](const node_record& n) { return n.who.id == self() && !n.is_present(); });
+  if (map.find(self()) == nullptr)
+    map.nodes.push_back({setup_.self, presence::active, map.version});
+  for (const auto& node : map.nodes)
+    if (node.who.id != self() && !links_.contains(node.who.id))
+      closed_.insert(node.who.id);
+  agreement_.seize(std::move(map));
+}
+
+membership::orders membership::proceed() {
+  found_if_pledged();
+  if (agreement_.decided() && (has_new_wishes_ || agreement_.decided() != known_map_))
+    drop_granted_wishes(*(known_map_ = agreement_.decided()));
+  const bool has_new_leader =
+      std::exchange(known_leader_, agreement_.leader()) != agreement_.leader();
+  if (has_new_leader) {
+    dossiers_.clear();
+    last_led_ = clock_;
+    has_new_wishes_ |= !wishes_.is_empty();
+    if (agreement_.is_leader()) {
+      // It has had no reason to hear from anyone but the leader before it.
+      std::erase_if(last_heard_, [&](const auto& each) { return each.first != former_leader_; });
+      has_news_ = true;
+      watch_followers();
+    }
+  }
+  if (known_leader_)
+    former_leader_ = *known_leader_;
+  if (agreement_.is_leader())
+    lead();
+  else if (known_leader_ && std::exchange(has_new_wishes_, false))
+    agreement_.send(*known_leader_, wishes_);
+
+  return {agreement_.decided(), addresses(), next_alarm()};
+}
+
+std::optional<milliseconds> membership::next_alarm() {
+  auto period = heartbeat_period;
+  if (agreement_.is_leader() && agreement_.accepted()->has_moves())
+    period = gathering_period;
+  else if (agreement_.is_leader() && agreement_.accepted()->nodes.size() == 1)
+    return std::nullopt;
+  if (alarm_ && (*alarm_ != heartbeat_period || (has_leader() && period == heartbeat_period)))
+    return std::nullopt;
+  if (has_leader())
+    return alarm_ = period;
+  // Candidates start at different times, and more slowly the longer that nobody wins.
+  const auto spread = std::clamp((clock_ - last_led_) / 2, milliseconds{10}, heartbeat_period / 2);
+  return alarm_ = milliseconds{1 + dice_.roll() % static_cast<std::uint64_t>(spread.count())};
+}
+
+bool membership::has_left() const {
+  return wishes_.is_leaving && !is_in() && !wants_in();
+}
+
+bool membership::may_stop() const {
+  if (has_left())
+    return true;
+  auto reached = links_;
+  reached.insert(self());
+  return !has_leader() && clock_ - std::max(last_led_, last_closed_) > election_patience &&
+         !agreement_.is_quorum(reached);
+}
+
+std::string membership::hindrance() const {
+  if (heard_of_ || agreement_.accepted())
+    return "its cluster has no leader that it reaches";
+  if (last_refusal_)
+    return *last_refusal_;
+  auto missing = setup_.seeds;
+  std::erase(missing, setup_.self.address);
+  for (const auto& [who, pledge] : pledges_) {
+    if (pledge.seeds != seeds_hash_)
+      return to_string(pledge.who) + " has another list of seeds";
+    std::erase(missing, pledge.who.address);
+  }
+  return fmt::format("no cluster was found, and no seed that would found one answered at {}",
+                     fmt::join(missing, ", "));
+}
+
+bool membership::is_in() const noexcept {
+  return agreement_.decided() && agreement_.decided()->is_present(self());
+}
+
+bool membership::wants_in() const {
+  const auto& map = agreement_.decided();
+  if (is_in() || !wishes_.is_leaving || !map)
+    return !is_in();
+  // One that was voted out on its way out may have the last copy of something to hand over.
+  bool holds_copies = false;
+  map->for_each_chain(
+      [&](chain_id, const chain& copies) { holds_copies |= has(copies.members, self()); });
+  return holds_copies && std::ranges::any_of(map->nodes, &node_record::takes_copies);
+}
+
+wire::petition membership::petition(bool to_join) const {
+  auto all = wishes_;
+  if (to_join) {
+    all.joiner = setup_.self;
+    all.types = setup_.types;
+  }
+  return all;
+}
+
+bool membership::may_found() const noexcept {
+  return !setup_.join_only && !heard_of_ && agreement_.cluster() == cluster_id{} &&
+         std::ranges::binary_search(setup_.seeds, setup_.self.address);
+}
+
+milliseconds membership::knock_period() const noexcept {
+  return has_leader() ? heartbeat_period
+                      : std::clamp((clock_ - last_led_) / 4, milliseconds{20}, election_patience);
+}
+
+void membership::knock_at(member_id peer) const {
+  wire::knock knock;
+  if (const auto& map = agreement_.decided())
+    knock.known = map->version;
+  else if (heard_of_)
+    knock.known = heard_of_->version;
+  if (may_found())
+    knock.pledge = {setup_.self, seeds_hash_};
+  agreement_.send(peer, std::move(knock));
+}
+
+void membership::found_if_pledged() {
+  if (!may_found() || setup_.self.address != setup_.seeds.front() || clock_ < listening_period)
+    return;
+  std::vector founders{setup_.self};
+  for (const auto& seed : std::span{setup_.seeds}.subspan(1)) {
+    const auto found = std::ranges::find_if(pledges_, [&](const auto& each) {
+      return each.second.who.address == seed && each.second.seeds == seeds_hash_;
+    });
+    if (found == pledges_.end())
+      return;
+    founders.push_back(found->second.who);
+  }
+  if (std::ranges::count(founders, partita::role::member, &member::role) != 0)
+    agreement_.seize(first_map(cluster_id{dice_.roll() | 1U}, founders, setup_.partitions));
+}
+
+void membership::watch_followers() {
+  std::set alive{self()};
+  member_list suspects;
+  for (const auto& node : agreement_.accepted()->nodes) {
+    const auto who = node.who.id;
+    const auto silence = clock_ - last_heard_.try_emplace(who, clock_).first->second;
+    if (who == self() || (!closed_.contains(who) && silence <= setup_.failure_timeout))
+      alive.insert(who);
+    else if (node.is_present())
+      suspects.push_back(who);
+  }
+  // A voter that has just left the map is not among its nodes.
+  for (const auto voter : agreement_.voters())
+    if (agreement_.accepted()->find(voter) == nullptr && links_.contains(voter))
+      alive.insert(voter);
+  if (!agreement_.is_quorum(alive))
+    return agreement_.give_up_leader();
+  for (const auto who : suspects) {
+    dossiers_[who] = {.petition = {}, .seen = {}, .is_suspected = true};
+    has_news_ = true;
+  }
+}
+
+void membership::lead() {
+  if (!agreement_.can_propose())
+    return;
+  const auto map = agreement_.decided();
+  auto& own = dossiers_[self()];
+  has_news_ |= std::exchange(own.seen, map->version) != map->version && is_in_flux(*map);
+  if (std::exchange(has_new_wishes_, false) || has_news_ || !is_in())
+    take_in(own, petition(wants_in()));
+  if (!std::exchange(has_news_, false))
+    return;
+  has_finished_moves_ = false;
+  auto next = next_map(*map, self(), dossiers_);
+  // A wish to join is granted once. Who has gone is forgotten.
+  std::erase_if(dossiers_,
+                [&](auto& each) { return !(next ? *next : *map).is_present(each.first); });
+  for (auto& each : dossiers_)
+    each.second.petition.joiner.reset();
+  if (next)
+    agreement_.propose(std::move(*next));
+}
+
+void membership::drop_granted_wishes(const cluster_map& map) {
+  std::erase_if(wishes_.maps, [&](const map_definition& wanted) {
+    return map.maps.contains(id_of_map(wanted.name)) || map.maps.size() >= limits::maps;
+  });
+  const auto is_past = [&](const wire::chain_at& which) {
+    return map.find(which.chain)->epoch != which.epoch;
+  };
+  std::erase_if(wishes_.handed_over, is_past);
+  std::erase_if(wishes_.resets, [&](const wire::chain_at& which) {
+    return is_past(which) || !map.is_lost(*map.find(which.chain));
+  });
+  const auto is_stranger = [&](member_id who) {
+    return map.find(who) == nullptr && !links_.contains(who) &&
+           (!agreement_.accepted() || agreement_.accepted()->find(who) == nullptr);
+  };
+  std::erase_if(closed_, is_stranger);
+  if (last_heard_.size() > 2 * (map.nodes.size() + links_.size()))
+    std::erase_if(last_heard_, [&](const auto& each) { return is_stranger(each.first); });
+}
+
+std::set<std::string> membership::addresses() const {
+  std::set all(setup_.seeds.begin(), setup_.seeds.end());
+  const auto voters = agreement_.voters();
+  for (const auto* map : {agreement_.decided().get(), agreement_.accepted().get(),
+                          heard_of_ && !agreement_.decided() ? &*heard_of_ : nullptr}) {
+    for (const auto& node :
+         map != nullptr ? std::span{map->nodes} : std::span<const node_record>{}) {
+      // With no leader, any node may know where the cluster has gone.
+      const bool is_lost = !has_leader() && clock_ - last_led_ > election_patience / 2;
+      if (is_lost || has(map->voters, node.who.id) || has(voters, node.who.id))
+        all.insert(node.who.address);
+    }
+  }
+  all.erase(setup_.self.address);
+  all.erase("");
+  return all;
+}
+
+} // namespace partita::detail

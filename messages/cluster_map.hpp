@@ -1,0 +1,139 @@
+#pragma once
+
+// The one value that a cluster agrees on.
+
+#include "partita/messages/partition_table.hpp"
+
+#include <boost/container/small_vector.hpp>
+
+#include <algorithm>
+#include <memory>
+
+namespace partita::detail {
+
+/// The map has many of these, and is copied for each change.
+using member_list = boost::container::small_vector<member_id, 3>;
+
+inline bool has(const member_list& list, member_id who) noexcept {
+  return std::ranges::find(list, who) != list.end();
+}
+
+/// Where a node stands. One that is absent has been voted out, and is listed only while it has a
+/// vote or a partition's last copies. It may come back.
+enum class presence : std::uint8_t { active, leaving, absent };
+
+struct node_record {
+  member who;
+  detail::presence presence = presence::active;
+  /// When it was last let in or voted out. Its calls carry that, and are refused once it changes.
+  epoch since{};
+
+  bool is_present() const noexcept { return presence != presence::absent; }
+  bool takes_copies() const noexcept {
+    return presence == presence::active && who.role == role::member;
+  }
+  void serialize(auto& ar, unsigned) { ar & who & presence & since; }
+};
+
+/// The copies of one partition that one family of maps shares.
+struct chain {
+  /// The primary, then the backups in the order of forwarding. Each holds every answered call.
+  member_list members;
+  /// Unless it is empty, what the primary is to make of the chain.
+  member_list target = {};
+  /// When either last changed.
+  detail::epoch epoch{};
+  /// When the chain last started with no entries.
+  detail::epoch born{};
+
+  member_id primary() const noexcept { return members.front(); }
+  member_id tail() const noexcept { return members.back(); }
+  bool involves(member_id who) const noexcept { return has(members, who) || has(target, who); }
+
+  void serialize(auto& ar, unsigned) { ar & members & target & epoch & born; }
+};
+
+/// What must be the same wherever a map is opened.
+struct map_definition {
+  std::string name;
+  type_id store{};
+  /// The key and value types, for people to read.
+  std::string types;
+  detail::family family;
+  std::uint16_t min_copies = 1;
+
+  bool operator==(const map_definition& other) const noexcept {
+    return name == other.name && store == other.store && family == other.family &&
+           min_copies == other.min_copies;
+  }
+  void serialize(auto& ar, unsigned) { ar & name & store & types & family & min_copies; }
+};
+
+map_id id_of_map(std::string_view name) noexcept;
+
+struct cluster_map {
+  cluster_id id{};
+  /// Rises with each change.
+  epoch version{};
+  /// Of the leader that proposed it.
+  detail::term term{};
+  /// In the order in which they joined.
+  std::vector<node_record> nodes;
+  member_list voters;
+  std::map<map_id, map_definition> maps;
+  /// One for each partition. The default family is always there.
+  std::map<family, std::vector<chain>> chains;
+
+  std::size_t partitions() const { return chains.at({}).size(); }
+
+  /// Null for a stranger.
+  const node_record* find(member_id who) const noexcept;
+  bool is_present(member_id who) const noexcept;
+  /// Whether it is present, and was let in at that version.
+  bool is_registered(member_id who, epoch since) const noexcept;
+  std::string name_of(member_id who) const;
+
+  bool has_maps_of(family kin) const noexcept;
+
+  /// Null if no map of that family has been opened.
+  const chain* find(chain_id which) const noexcept;
+  /// Whether all who hold it are absent.
+  bool is_lost(const chain& copies) const noexcept;
+
+  /// Whether none of them is.
+  bool is_whole(const chain& copies) const noexcept;
+  bool has_moves() const noexcept;
+
+  /// The members that are present, with their indexes.
+  std::vector<member> members() const;
+  partition_table table() const;
+
+  /// Calls `visit` with the id and the value of each chain.
+  void for_each_chain(const auto& visit) const {
+    for (const auto& [kin, all] : chains)
+      for (partition_id partition = 0; partition < all.size(); ++partition)
+        visit(chain_id{partition, kin}, all[partition]);
+  }
+
+  void serialize(auto& ar, unsigned) { ar & id & version & term & nodes & voters & maps & chains; }
+};
+
+/// A version of the map never changes, so any thread may read one.
+using map_version = std::shared_ptr<const cluster_map>;
+
+/// The step from one version to a later one.
+class map_change {
+public:
+  /// `before` may be null.
+  map_change(const cluster_map* before, const cluster_map& after);
+
+  /// Whether the chain has changed, or any node has come or gone.
+  bool concerns(chain_id which) const noexcept;
+
+private:
+  /// Null if the change concerns every chain.
+  const cluster_map* before_;
+  const cluster_map& after_;
+};
+
+} // namespace partita::detail

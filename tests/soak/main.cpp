@@ -1,0 +1,45 @@
+#include "scenario.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <atomic>
+#include <fstream>
+#include <sstream>
+#include <thread>
+
+int main(int argc, char** argv) try {
+  CLI::App app{"Runs the grid in the harness under random faults.", "./run soak"};
+  std::uint64_t first = 0;
+  std::uint64_t seeds = 100'000;
+  unsigned threads = std::max(1U, std::thread::hardware_concurrency());
+  std::string trace_path;
+  app.add_option("--first", first, "The first seed");
+  app.add_option("--seeds", seeds, "How many")->capture_default_str();
+  app.add_option("--threads", threads)->check(CLI::Range(1, 1024));
+  app.add_option("--trace", trace_path, "Write a failure's whole trace to this file");
+  CLI11_PARSE(app, argc, argv);
+
+  std::atomic<std::uint64_t> taken = 0;
+  std::atomic<bool> has_failed = false;
+  const auto work = [&] {
+    for (auto next = taken++; next < seeds && !has_failed; next = taken++) {
+      const auto found = soak::run(first + next, nullptr);
+      if (!found.failure || has_failed.exchange(true))
+        continue;
+      std::cout << found.failure->text();
+      if (!trace_path.empty())
+        std::ofstream{trace_path} << found.failure->trace;
+    }
+  };
+  {
+    std::vector<std::jthread> workers;
+    while (workers.size() < threads)
+      workers.emplace_back(work);
+  }
+  if (!has_failed)
+    fmt::print("Seeds {} to {} pass.\n", first, first + seeds - 1);
+  return has_failed ? 1 : 0;
+} catch (const std::exception& failure) {
+  std::cerr << "partita: " << failure.what() << '\n';
+  return 1;
+}

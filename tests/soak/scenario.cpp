@@ -1,0 +1,202 @@
+// Calls of every shape under every fault. They must be linearizable, apply once and in order, and
+// leave equal copies, and the cluster must work again once it has healed.
+
+#include "scenario.hpp"
+
+namespace soak {
+namespace {
+
+namespace harness = partita::harness;
+using namespace std::chrono_literals;
+using list = std::vector<int>;
+using lists = partita::map<int, list>;
+
+constexpr int keys = 5;
+constexpr int calls = 60;
+
+/// Gives the list's length. No token is used twice, and 0 only reads.
+struct append {
+  int token = 0;
+
+  std::size_t operator()(partita::entry<int, list>& e) const {
+    if (token != 0 && !e.exists())
+      e.set({});
+    if (token != 0)
+      e.edit().push_back(token);
+    return e.exists() ? e.value().size() : 0;
+  }
+  void serialize(auto& ar, unsigned) { ar & token; }
+};
+
+/// Backups get it wrong, and have to be repaired.
+struct append_erratically : append {
+  static append backup() { return {-1}; }
+};
+
+class run_of {
+public:
+  run_of(harness::cluster& sim, int backups) : sim_(sim), history_(sim) {
+    for (auto* node : {&sim.client(), &sim.node(0), &sim.node(1)})
+      maps_.push_back(node->map<int, list>("lists", {.backups = backups}));
+    for (int key = 0; key < keys; ++key)
+      maps_.front().put(key, {});
+  }
+
+  void operator()() {
+    sim_.start_faults();
+    for (int token = 1; token <= calls; ++token) {
+      call(token);
+      const std::array<harness::duration, 6> pauses{0us, 0us, 100us, 1ms, 20ms, 700ms};
+      sim_.advance(pauses.at(sim_.random(pauses.size())));
+    }
+    sim_.stop_faults();
+    sim_.advance(11s);
+    sim_.settle();
+    for (const auto& each : writes_)
+      sim_.expect(each.end.ready(), "a call is past its deadline");
+
+    const bool has_majority = sim_.client().health().has_majority;
+    sim_.expect(has_majority || may_have_lost_majority(), "the cluster has no majority");
+    if (has_majority && first_alive())
+      check_lists();
+    sim_.expect(history_.check(
+        std::size_t{0}, [](std::size_t& length, bool writes) { return length += writes ? 1 : 0; }));
+    sim_.expect(sim_.check_copies());
+    if (const auto survivor = first_alive())
+      check_progress(*survivor, has_majority);
+  }
+
+private:
+  struct write {
+    int token;
+    std::size_t caller;
+    std::optional<int> key;
+    partita::future<void> end;
+  };
+
+  bool may_have_lost_majority() const {
+    const auto killed = count("is killed");
+    const bool has_three_voters = sim_.size() - count("starts") > 2 && count("to leave") == 0;
+    return killed > (has_three_voters ? 1 : 0) || have_all_left();
+  }
+
+  /// The last to go have nobody to hand over to, even if one that is voted out is still alive.
+  bool have_all_left() const {
+    return std::ranges::any_of(sim_.trace().events(), [](const harness::event& e) {
+      return e.text.find(": 0 members") != std::string::npos;
+    });
+  }
+
+  void call(int token) {
+    const auto caller = sim_.random(maps_.size());
+    const auto& map = maps_[caller];
+    const auto key = static_cast<int>(sim_.random(keys));
+    const auto name = std::to_string(key);
+    const auto forget = [](const auto&) {};
+    const auto shape = sim_.random(20);
+    if (shape < 5) {
+      history_.record(name, false, map.submit_to_key(key, append{}));
+    } else if (shape == 5) {
+      writes_.push_back(
+          {token, caller, key,
+           history_.record(name, true, map.submit_to_key(key, append_erratically{{token}}))
+               .then(forget)});
+    } else if (shape == 6) {
+      const auto scan = map.submit_to_entries(append{token});
+      for (int each = 0; each < keys; ++each)
+        history_.record(std::to_string(each), true,
+                        scan.then([=](const partita::results<int, std::size_t>& all) {
+                          return all.at(each).value();
+                        }));
+      writes_.push_back({token, caller, std::nullopt, scan.then(forget)});
+    } else {
+      writes_.push_back(
+          {token, caller, key,
+           history_.record(name, true, map.submit_to_key(key, append{token})).then(forget)});
+    }
+  }
+
+  void check_lists() {
+    for (int key = 0; key < keys; ++key) {
+      if (maps_.front().holders_of(key).empty()) {
+        sim_.expect(count("is killed") != 0 || have_all_left(),
+                    "a partition is lost, and nobody was killed");
+        continue;
+      }
+      const auto tokens = maps_.front().get(key).value();
+      history_.end(history_.begin(std::to_string(key), false), tokens.size());
+      std::vector<list::const_iterator> latest(maps_.size(), tokens.begin());
+      for (const auto& [token, caller, target, end] : writes_) {
+        if (target.value_or(key) != key)
+          continue;
+        const auto [least, most] = times_to_apply(end);
+        const auto times = std::ranges::count(tokens, token);
+        const auto at = std::ranges::find(tokens, token);
+        sim_.expect(times >= least && times <= most,
+                    fmt::format("key {} has token {} {} times", key, token, times));
+        sim_.expect(times == 0 || std::exchange(latest[caller], at) <= at,
+                    fmt::format("key {} has token {} out of order", key, token));
+      }
+    }
+  }
+
+  static std::pair<int, int> times_to_apply(const partita::future<void>& end) try {
+    end.get();
+    return {1, 1};
+  } catch (const partita::error& failure) {
+    return {0, failure.outcome() == partita::outcome::unknown ? 1 : 0};
+  }
+
+  void check_progress(std::size_t survivor, bool has_majority) {
+    if (!has_majority) {
+      sim_.node(survivor).recover_majority();
+      sim_.advance(3s);
+    }
+    if (!first_alive())
+      return;
+    sim_.client().reset_lost_partitions();
+    sim_.settle();
+    sim_.expect(sim_.client().health().is_settled(), "the partitions have not been repaired");
+    sim_.expect(sim_.client().members().size() == sim_.size() - count("is killed") - count("stops"),
+                "a member has not come back");
+    for (int key = 0; key < keys; ++key)
+      maps_.front().put(key, {});
+    sim_.expect(sim_.check_copies());
+  }
+
+  /// One that has been started may never have got in.
+  std::optional<std::size_t> first_alive() const {
+    for (std::size_t member = 0; member < sim_.size(); ++member)
+      if (sim_.is_alive(member) && sim_.has_joined(member))
+        return member;
+    return std::nullopt;
+  }
+
+  /// The events on members whose text ends so.
+  std::size_t count(std::string_view what) const {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(sim_.trace().events(), [&](const harness::event& e) {
+          return e.from && !e.to && e.text.ends_with(what);
+        }));
+  }
+
+  harness::cluster& sim_;
+  harness::history<bool, std::size_t> history_;
+  std::vector<lists> maps_;
+  std::vector<write> writes_;
+};
+
+} // namespace
+
+harness::exploration run(std::uint64_t seed, std::ostream* report) {
+  const auto backups = static_cast<int>(seed / 6 % 3);
+  return harness::explore({.cluster = {.members = 2 + seed % 6,
+                                       .seed = seed,
+                                       .settings = {.partitions = 3 + seed / 18 % 5}},
+                           .seeds = 1,
+                           .most_faults = 8,
+                           .report = report},
+                          [&](harness::cluster& sim) { run_of{sim, backups}(); });
+}
+
+} // namespace soak
