@@ -104,13 +104,19 @@ std::vector<std::chrono::nanoseconds> call_from_two_threads(const target& on, bo
   return all;
 }
 
-std::size_t call_with_futures(const target& on, clock::time_point until) {
+std::size_t call_with_futures(const target& on, clock::time_point until,
+                              clock::duration* longest_wait) {
   key_source keys{on, until};
   std::vector<future<std::int64_t>> ring;
   while (ring.size() < in_flight)
     ring.push_back(on.cities.submit_to_key(keys.next(), grow{1}));
   while (keys.has_more()) {
     auto& oldest = ring[keys.calls() % in_flight];
+    if (longest_wait != nullptr && !oldest.ready()) {
+      const auto start = clock::now();
+      oldest.get();
+      *longest_wait = std::max(*longest_wait, clock::now() - start);
+    }
     oldest.get();
     oldest = on.cities.submit_to_key(keys.next(), grow{1});
   }

@@ -19,7 +19,8 @@ std::vector<std::chrono::nanoseconds> call_from_two_threads(const target& on, bo
                                                             clock::time_point until);
 
 /// One thread that keeps 256 futures.
-std::size_t call_with_futures(const target& on, clock::time_point until);
+std::size_t call_with_futures(const target& on, clock::time_point until,
+                              clock::duration* longest_wait = nullptr);
 
 /// 256 coroutines on grid threads.
 std::size_t call_from_coroutines(const target& on, clock::time_point until);

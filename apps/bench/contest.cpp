@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <list>
+#include <thread>
 
 namespace partita::apps {
 namespace {
@@ -21,24 +22,26 @@ public:
       : name_(std::move(name)), program_(std::move(program)), size_(members) {}
   contestant(const contestant&) = delete;
   contestant& operator=(const contestant&) = delete;
-  ~contestant() { std::ranges::for_each(members_, &child::close_input); }
+  ~contestant() { stop(); }
 
   void restart() {
-    members_.clear();
-    const auto ports = free_ports(size_);
-    for (std::size_t index = 0; index < size_; ++index) {
-      auto command = program_;
-      command.push_back(std::to_string(index));
-      command.insert(command.end(), ports.begin(), ports.end());
-      members_.emplace_back(command);
-    }
+    stop();
+    ports_ = free_ports(size_ + 1);
+    while (members_.size() < size_)
+      start_member(size_);
     for (const auto& member : members_)
       if (const auto line = member.read_line(); line != "ready")
         throw std::runtime_error{fmt::format("{} did not start: {}", name_, line)};
   }
 
-  json ask(const std::string& command) const {
+  void stop() {
+    std::ranges::for_each(members_, &child::close_input);
+    members_.clear();
+  }
+
+  json ask(const std::string& command, const std::function<void()>& meanwhile = [] {}) const {
     members_.front().write_line(command);
+    meanwhile();
     auto answer = json::parse(members_.front().read_line());
     if (answer.contains("error"))
       throw std::runtime_error{fmt::format("{}: {}: {}", name_, command, answer["error"].dump())};
@@ -57,7 +60,20 @@ public:
     }
   }
 
-  void take_round(const std::string& command) { rounds_.push_back(ask(command)); }
+  void take_round(const workload& work, const std::string& command) {
+    rounds_.push_back(ask(command, [&] {
+      if (work.command == "join")
+        start_member(size_ + 1);
+      if (work.signal != 0) {
+        std::this_thread::sleep_for(500ms);
+        members_.back().signal(work.signal);
+      }
+    }));
+    if (work.signal == SIGSTOP)
+      members_.back().signal(SIGKILL);
+  }
+
+  bool is_peer() const noexcept { return name_ != "partita"; }
 
   score result() const {
     const auto values = sorted("value");
@@ -69,6 +85,13 @@ public:
   }
 
 private:
+  void start_member(std::size_t seeds) {
+    auto command = program_;
+    command.push_back(std::to_string(members_.size()));
+    std::copy_n(ports_.begin(), seeds, std::back_inserter(command));
+    members_.emplace_back(command);
+  }
+
   std::vector<double> sorted(const char* field) const {
     std::vector<double> values;
     values.reserve(rounds_.size());
@@ -81,6 +104,7 @@ private:
   std::string name_;
   std::vector<std::string> program_;
   std::size_t size_;
+  std::vector<std::string> ports_;
   std::vector<child> members_;
   std::vector<json> rounds_;
 };
@@ -99,36 +123,44 @@ std::vector<score> run_contest(const workload& work, const rules& how) {
   const auto command = fmt::format("{} {}", work.command,
                                    weighs ? entries : static_cast<std::size_t>(how.round.count()));
 
-  std::list<contestant> field;
-  const auto enter = [&](const char* name, std::vector<std::string> program,
-                         std::chrono::seconds warm_up) {
-    auto& entered = field.emplace_back(name, std::move(program), work.members);
-    if (!weighs) {
-      entered.restart();
-      entered.ask(fmt::format("load {}", entries));
-      entered.warm_up(command, warm_up);
-    }
+  const auto prepare = [&](contestant& each) {
+    each.restart();
+    if (weighs)
+      return;
+    each.ask(fmt::format("load {}", entries));
+    const auto warm_up = work.members == 1 || work.spends_cluster() ? 10s : 35s;
+    each.warm_up(work.spends_cluster() ? "async 2000" : command, each.is_peer() ? warm_up : 1s);
   };
-  enter("partita", {own_program(), "member"}, 1s);
-  if (how.peers && work.has_peers)
-    for (const auto* peer : {"hazelcast", "ignite"})
-      enter(peer,
-            {"java", "@" + *how.peers + "/jvm.options", "-cp",
-             fmt::format("{0}/peers.jar:{0}/lib/*", *how.peers), "partita.bench.Peer", peer},
-            work.members == 1 ? 10s : 35s);
+
+  std::list<contestant> field;
+  field.emplace_back("partita", std::vector<std::string>{own_program(), "member"}, work.members);
+  for (const auto* peer : {"hazelcast", "ignite"})
+    if (how.peers && field.size() <= work.peers)
+      field.emplace_back(
+          peer,
+          std::vector<std::string>{"java", "@" + *how.peers + "/jvm.options", "-cp",
+                                   fmt::format("{0}/peers.jar:{0}/lib/*", *how.peers),
+                                   "partita.bench.Peer", peer},
+          work.members);
 
   for (std::size_t round = 0; round < how.rounds; ++round) {
+    for (auto& each : field)
+      if (round == 0 && !work.spends_cluster())
+        prepare(each);
     for (auto& each : field) {
-      if (weighs) // what an earlier round has freed would be used again
-        each.restart();
-      each.take_round(command);
+      if (work.spends_cluster())
+        prepare(each);
+      each.take_round(work, command);
+      // A peer may apply a call twice when a member dies.
+      if ((work.spends_cluster() || round + 1 == how.rounds) &&
+          !(each.is_peer() && work.signal != 0))
+        each.ask("check");
+      if (work.spends_cluster())
+        each.stop();
     }
   }
   std::vector<score> scores;
-  for (const auto& each : field) {
-    each.ask("check");
-    scores.push_back(each.result());
-  }
+  std::ranges::transform(field, std::back_inserter(scores), &contestant::result);
   return scores;
 }
 

@@ -49,6 +49,10 @@ public:
       return blocking(command == "sync", start, until);
     if (command == "async")
       return rate(call_with_futures(on_, until), start);
+    if (command == "stall")
+      return stall(until);
+    if (command == "join")
+      return time_join();
     if (command == "coroutines")
       return rate(call_from_coroutines(on_, until), start);
     if (command == "actor-sync")
@@ -106,6 +110,28 @@ private:
   json rate(std::size_t calls, clock::time_point start) {
     increments_ += calls;
     return {{"value", static_cast<double>(calls) / seconds{clock::now() - start}.count()}};
+  }
+
+  json stall(clock::time_point until) {
+    clock::duration longest{};
+    increments_ += call_with_futures(on_, until, &longest);
+    return {{"value", 1000 * seconds{longest}.count()}};
+  }
+
+  /// From when another member is in until it has its share.
+  json time_join() const {
+    const auto wait_until = [](const auto& is_reached) {
+      for (const auto deadline = clock::now() + std::chrono::minutes{2}; !is_reached();) {
+        if (clock::now() > deadline)
+          throw std::runtime_error{"the new member did not get its share"};
+        std::this_thread::sleep_for(std::chrono::milliseconds{2});
+      }
+      return clock::now();
+    };
+    const auto start = wait_until(
+        [&, before = node_.members().size()] { return node_.members().size() > before; });
+    const auto end = wait_until([&] { return node_.health().is_settled(); });
+    return {{"value", 1000 * seconds{end - start}.count()}};
   }
 
   json scan(clock::time_point start, clock::time_point until) {

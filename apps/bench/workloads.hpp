@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <csignal>
 #include <string_view>
 
 namespace partita::apps {
@@ -13,31 +14,40 @@ struct workload {
   /// What a round asks of member 0.
   std::string_view command;
   std::string_view unit;
-  /// Whether Hazelcast and Ignite have it too.
-  bool has_peers;
+  /// How many of Hazelcast and Ignite have it too.
+  std::size_t peers;
+  /// What the last member gets during each round.
+  int signal = 0;
 
+  /// Whether a round leaves a cluster that cannot take another.
+  bool spends_cluster() const noexcept {
+    return signal != 0 || command == "join" || command == "memory";
+  }
   bool is_rate() const noexcept { return unit == "calls/s"; }
 };
 
 inline constexpr std::array workloads{
-    workload{"start", 1, 1, "start", "ms", false},
-    workload{"idle-cpu", 1, 1, "idle", "% of a core", false},
-    workload{"idle-memory", 1, 1, "resident", "MB", false},
-    workload{"memory", 1, 1'000'000, "memory", "bytes/entry", true},
-    workload{"local-hot", 1, 1, "sync", "calls/s", true},
-    workload{"local-sync", 1, 100'000, "sync", "calls/s", true},
-    workload{"local-async", 1, 100'000, "async", "calls/s", true},
-    workload{"local-coroutines", 1, 100'000, "coroutines", "calls/s", false},
-    workload{"local-actor-sync", 1, 100'000, "actor-sync", "calls/s", false},
-    workload{"local-actor-async", 1, 100'000, "actor-async", "calls/s", false},
-    workload{"local-scan", 1, 1'000'000, "scan", "ms", true},
-    workload{"cluster-sync", 3, 100'000, "sync", "calls/s", true},
-    workload{"cluster-async", 3, 100'000, "async", "calls/s", true},
-    workload{"cluster-get", 3, 100'000, "get", "calls/s", true},
-    workload{"cluster-coroutines", 3, 100'000, "coroutines", "calls/s", false},
-    workload{"cluster-actor-sync", 3, 100'000, "actor-sync", "calls/s", false},
-    workload{"cluster-actor-async", 3, 100'000, "actor-async", "calls/s", false},
-    workload{"cluster-scan", 3, 1'000'000, "scan", "ms", true},
+    workload{"start", 1, 1, "start", "ms", 0},
+    workload{"idle-cpu", 1, 1, "idle", "% of a core", 0},
+    workload{"idle-memory", 1, 1, "resident", "MB", 0},
+    workload{"memory", 1, 1'000'000, "memory", "bytes/entry", 2},
+    workload{"local-hot", 1, 1, "sync", "calls/s", 2},
+    workload{"local-sync", 1, 100'000, "sync", "calls/s", 2},
+    workload{"local-async", 1, 100'000, "async", "calls/s", 2},
+    workload{"local-coroutines", 1, 100'000, "coroutines", "calls/s", 0},
+    workload{"local-actor-sync", 1, 100'000, "actor-sync", "calls/s", 0},
+    workload{"local-actor-async", 1, 100'000, "actor-async", "calls/s", 0},
+    workload{"local-scan", 1, 1'000'000, "scan", "ms", 2},
+    workload{"cluster-sync", 3, 100'000, "sync", "calls/s", 2},
+    workload{"cluster-async", 3, 100'000, "async", "calls/s", 2},
+    workload{"cluster-get", 3, 100'000, "get", "calls/s", 2},
+    workload{"cluster-coroutines", 3, 100'000, "coroutines", "calls/s", 0},
+    workload{"cluster-actor-sync", 3, 100'000, "actor-sync", "calls/s", 0},
+    workload{"cluster-actor-async", 3, 100'000, "actor-async", "calls/s", 0},
+    workload{"cluster-scan", 3, 1'000'000, "scan", "ms", 2},
+    workload{"failover", 3, 100'000, "stall", "ms", 1, SIGKILL},
+    workload{"freeze", 3, 100'000, "stall", "ms", 1, SIGSTOP},
+    workload{"join", 3, 1'000'000, "join", "ms", 1},
 };
 
 } // namespace partita::apps

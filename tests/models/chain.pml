@@ -59,11 +59,11 @@ inline answer_if_tail() {
   check()
 }
 
-inline change(a, b, c, n) {
-  chains[latest + 1].at[0] = a;
-  chains[latest + 1].at[1] = b;
-  chains[latest + 1].at[2] = c;
-  chains[latest + 1].newcomer = n;
+inline change(first, second, third, joining) {
+  chains[latest + 1].at[0] = first;
+  chains[latest + 1].at[1] = second;
+  chains[latest + 1].at[2] = third;
+  chains[latest + 1].newcomer = joining;
   latest++;
   check()
 }

@@ -7,7 +7,7 @@ trap 'rm -rf "$work"' EXIT
 # check MODEL ERRORS [RULE]
 check() (
   cd "$work"
-  spin ${3:+"-D$3"} -a "$1" >/dev/null
+  spin ${3:+"-D$3"} -a "$1"
   gcc -O1 -w -DSAFETY -DNOREDUCE pan.c -o pan
   ./pan -m100000 -w24 >report
   if ! grep -q "errors: $2\$" report || grep -q 'too small\|out of memory' report ||

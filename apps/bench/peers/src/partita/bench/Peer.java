@@ -19,8 +19,9 @@ import java.util.concurrent.LinkedBlockingQueue;
  *
  * <p>A member prints {@code ready} once all have joined. Member 0 then answers each line of its
  * input with a line of JSON. The commands are {@code load N}, {@code memory N}, {@code sync
- * MILLIS}, {@code get MILLIS}, {@code async MILLIS}, {@code scan MILLIS} and {@code check}; see
- * {@link Workloads}. The end of input stops a member at once, even in the middle of a command.
+ * MILLIS}, {@code get MILLIS}, {@code async MILLIS}, {@code stall MILLIS}, {@code scan MILLIS},
+ * {@code join} and {@code check}; see {@link Workloads}. The end of input stops a member at once,
+ * even in the middle of a command.
  */
 public final class Peer {
   private Peer() {}
@@ -84,6 +85,10 @@ public final class Peer {
           return workloads.get(argument(words));
         case "async":
           return workloads.async(argument(words));
+        case "stall":
+          return workloads.stall(argument(words));
+        case "join":
+          return workloads.join();
         case "scan":
           return workloads.scan(argument(words));
         case "check":

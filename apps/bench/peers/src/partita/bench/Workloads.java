@@ -68,20 +68,45 @@ final class Workloads {
   /** Waits on a ring of futures, which costs the peers less than callbacks and a semaphore. */
   String async(int millis) {
     long start = start();
-    long deadline = deadline(start, millis);
+    long calls = callInRing(deadline(start, millis), LongSupplier::getAsLong);
+    return value(calls / secondsSince(start));
+  }
+
+  /** Calls as {@link #async} does, and measures the longest wait in milliseconds. */
+  String stall(int millis) {
+    double[] longest = {0};
+    callInRing(
+        deadline(start(), millis),
+        call -> {
+          long start = System.nanoTime();
+          call.getAsLong();
+          longest[0] = Math.max(longest[0], secondsSince(start));
+        });
+    return value(longest[0] * 1e3);
+  }
+
+  /** Measures the milliseconds from when another member is in until it has its share. */
+  String join() throws InterruptedException {
+    awaitMembers(grid.members() + 1);
+    long start = start();
+    await("stable partitions", grid::stable);
+    return value(secondsSince(start) * 1e3);
+  }
+
+  private long callInRing(long deadline, Consumer<LongSupplier> await) {
     LongSupplier[] ring = new LongSupplier[IN_FLIGHT];
     Arrays.setAll(ring, slot -> grid.growAsync(randomKey()));
     long calls = IN_FLIGHT;
     while (System.nanoTime() - deadline < 0) {
       for (int slot = 0; slot < IN_FLIGHT; slot++) {
-        ring[slot].getAsLong();
+        await.accept(ring[slot]);
         ring[slot] = grid.growAsync(randomKey());
       }
       calls += IN_FLIGHT;
     }
-    Arrays.stream(ring).forEach(LongSupplier::getAsLong);
+    Arrays.stream(ring).forEach(await);
     acknowledged += calls;
-    return value(calls / secondsSince(start));
+    return calls;
   }
 
   String scan(int millis) {
