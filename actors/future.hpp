@@ -165,35 +165,39 @@ private:
     source->when_done(source->home, [source, next, step = std::move(step)]() mutable {
       if (detail::is_abandoning) [[unlikely]]
         return next->complete(error{errc::closed, "the cluster has ended", outcome::unknown});
+      const auto& failure = source->failure();
+      const auto so_far = failure ? failure->outcome() : outcome::unknown;
       if constexpr (std::is_same_v<returned, next_type>)
-        fulfil(*next, [&] { return step(*source); });
+        fulfil(*next, so_far, [&] { return step(*source); });
       else
-        follow(next, [&] { return step(*source); });
+        follow(next, so_far, [&] { return step(*source); });
     });
     return future<next_type>{std::move(next)};
   }
 
   template <class T>
-  static void fulfil(detail::promised<T>& target, const auto& produce) {
+  static void fulfil(detail::promised<T>& target, outcome so_far, const auto& produce) {
     try {
       if constexpr (std::is_void_v<T>)
         produce();
       else
         target.value.emplace(produce());
     } catch (...) {
-      return target.complete(detail::failure_of_continuation());
+      return target.complete(detail::failure_of_continuation(so_far));
     }
     target.complete(std::nullopt);
   }
 
   template <class T>
-  static void follow(const std::shared_ptr<detail::promised<T>>& target, const auto& produce) {
+  static void follow(const std::shared_ptr<detail::promised<T>>& target, outcome so_far,
+                     const auto& produce) {
     try {
       const auto inner = produce().shared_state();
-      inner->when_done(target->home,
-                       [inner, target] { fulfil(*target, [&] { return inner->read(); }); });
+      inner->when_done(target->home, [inner, target, so_far] {
+        fulfil(*target, so_far, [&] { return inner->read(); });
+      });
     } catch (...) {
-      target->complete(detail::failure_of_continuation());
+      target->complete(detail::failure_of_continuation(so_far));
     }
   }
 

@@ -289,6 +289,7 @@ public:
       if (values.size() != holders.size() || holders != holders_of(key))
         continue;
       std::vector<copy<V>> copies;
+      copies.reserve(holders.size());
       for (auto& holder : holders)
         copies.push_back({std::move(holder), std::move(values[copies.size()])});
       return copies;

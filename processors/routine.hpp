@@ -60,7 +60,7 @@ decltype(auto) serializing(std::string_view what, const auto& action) {
 /// The bytes that the `what` would take. Throws if it cannot be serialized within `limit`.
 template <class T>
 std::size_t checked_size(std::string_view what, const T& x, std::size_t limit) {
-  const auto size = serializing(what, [&] { return serialized_size(x); });
+  const auto size = serializing(what, [&] { return detail::serialized_size(x); });
   check_size(what, size, limit);
   return size;
 }
@@ -102,7 +102,8 @@ public:
 private:
   template <class R>
   static void deliver(R&& value, result_slot slot) {
-    checked_size("result", value, limits::value_bytes);
+    // One byte more for an optional, so that `get` can give any value.
+    checked_size("result", value, limits::value_bytes + (is_a<result, std::optional> ? 1 : 0));
     if (slot.live != nullptr)
       static_cast<result_holder<result>*>(slot.live)->emplace(std::forward<R>(value));
     else

@@ -11,8 +11,12 @@ void admission::wait_for_room(timekeeper& time, instant deadline) {
     return;
   // A waiter is woken when a quarter has drained, and looks for itself in case less ever does.
   constexpr std::chrono::milliseconds look_again{2};
-  if (may_block() && !has_room())
-    time.before_sleep([&] { return has_room(); }, deadline);
+  try {
+    if (may_block() && !has_room())
+      time.before_sleep([&] { return has_room(); }, deadline);
+  } catch (...) {
+    throw current_error(errc::overloaded);
+  }
   while (!has_room()) {
     if (!may_block() || time.now() >= deadline)
       throw error{errc::overloaded,

@@ -198,7 +198,7 @@ bool route::tick_lane(instant now) {
   if (!late.empty())
     end_all(late, {errc::timeout,
                    "no answer came before the deadline; see whether the member keeps "
-                   "pace and this node reaches it, or allow more time with with_timeout()"});
+                   "pace and the cluster has a majority, or allow more time with with_timeout()"});
   return true;
 }
 

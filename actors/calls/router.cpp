@@ -21,15 +21,16 @@ map_definition define(std::string_view name, const store_type& type, const map_o
   check_name("map", name);
   if (options.backups < 0 || options.min_copies < 1 || options.min_copies - 1 > options.backups)
     throw error{errc::invalid_argument,
-                fmt::format("map {}: backups cannot be {} with min_copies {}", in_quotes(name),
-                            options.backups, options.min_copies)};
+                fmt::format("map {}: backups must be 0 or more, and min_copies 1 to one more than "
+                            "that; they are {} and {}",
+                            in_quotes(name), options.backups, options.min_copies)};
   const auto bounded = [](int count) {
     return static_cast<std::uint16_t>(std::min<int>(count, limits::nodes));
   };
   return {std::string{name},
           type.id(),
           fmt::format("{}, {}", display_name(type.parts()[0]), display_name(type.parts()[1])),
-          {bounded(options.backups), options.cache},
+          {bounded(options.backups), static_cast<std::uint16_t>(options.cache)},
           bounded(options.min_copies)};
 }
 

@@ -59,7 +59,7 @@ public:
     ((test = &filter_for<K, V, F>::type()), ...);
     return start(map, how, test, [&](gathering& whole) {
       auto body = encoded(function);
-      body += to_bytes(test != nullptr ? std::optional{test->id()} : std::nullopt);
+      body += detail::to_bytes(test != nullptr ? std::optional{test->id()} : std::nullopt);
       ((body += encoded(predicate, "predicate")), ...);
       return whole.make_parts(map, wire::shape::scan, &routine_for<K, V, P>::type(), body);
     });

@@ -24,8 +24,9 @@ std::shared_ptr<executor> inbox_for_one(caf::scheduled_actor* self);
 /// but not for ever, as other continuations wait.
 bool may_resume_at_once() noexcept;
 
-/// The exception being handled, which a user's continuation or coroutine threw.
-error failure_of_continuation();
+/// The exception being handled, which a user's continuation or coroutine threw. `so_far` is the
+/// outcome of what came before.
+error failure_of_continuation(outcome so_far);
 
 /// A coroutine that starts at once, and frees itself when it ends.
 template <class R>
@@ -49,7 +50,7 @@ public:
     has_ended_ = true;
     return {};
   }
-  void unhandled_exception() { failure_ = failure_of_continuation(); }
+  void unhandled_exception() { failure_ = failure_of_continuation(outcome::unknown); }
 
 protected:
   std::shared_ptr<promised<R>> state_ = std::make_shared<promised<R>>();

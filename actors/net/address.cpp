@@ -31,7 +31,7 @@ endpoint resolve(asio::io_context& io, std::string_view setting, std::string_vie
                  bool insecure) {
   const auto parts = split(text);
   if (!parts)
-    refuse(setting, text, "write it as host:port, such as 127.0.0.1:5701");
+    refuse(setting, text, "write it as host:port, with a port up to 65535, such as 127.0.0.1:5701");
   const auto& [host, port] = *parts;
 
   boost::system::error_code failure;

@@ -258,10 +258,11 @@ private:
     const bool has_another = std::ranges::any_of(sessions_, [&](const auto& each) {
       return each.second.peer == ended.peer && each.second.is_ready;
     });
+    // On the control plane, a link that is down means a node that is gone.
+    if (ended.is_ready && (!has_another || own_.plane == wire::plane::data))
+      listener_->on_link_down(ended.peer);
     if (has_another)
       listener_->on_link_up(ended.peer);
-    else if (ended.is_ready)
-      listener_->on_link_down(ended.peer);
   }
 
   const std::shared_ptr<spdlog::logger> log_;

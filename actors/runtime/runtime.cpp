@@ -176,7 +176,7 @@ void runtime::report(const wire::divergence& what) {
   if (type != nullptr)
     settings_.logger->warn(
         "{} did not repeat itself on its backup, {}: {}. The copies agree all the "
-        "same, as its values are shipped from now on",
+        "same, as each partition that sees this ships its values from then on",
         type->label(), map()->name_of(what.backup), what.cause);
 }
 

@@ -45,6 +45,9 @@ public:
   void close();
   /// Closes, and waits for the actors.
   void stop();
+  bool is_stopping() const noexcept override {
+    return is_stopping_.load(std::memory_order_relaxed);
+  }
 
   const member& own_member() const noexcept { return self_; }
   map_version map() const override { return cluster_.get(); }
@@ -83,9 +86,6 @@ private:
   epoch latest_epoch() const noexcept override { return cluster_.version(); }
   const catalog& types() const noexcept override { return types_; }
   bool has_room_for(member_id peer) const noexcept override { return links_->has_room_for(peer); }
-  bool is_stopping() const noexcept override {
-    return is_stopping_.load(std::memory_order_relaxed);
-  }
   timestamp wall_time() const noexcept override { return time_->wall_time(); }
   std::uint64_t random() noexcept override { return time_->random(); }
   void report(const wire::divergence& what) override;

@@ -107,7 +107,6 @@ void job_coordinator::on(member_id from, const wire::job_deployed& deployed) {
   auto& job = at->second;
   if (job.deploying.erase(from) == 0 || !job.deploying.empty() || job.failure)
     return;
-  job.has_started = true;
   for (const auto who : job.busy)
     site_.out.send(who, wire::start_job{deployed.job});
 }
@@ -155,8 +154,8 @@ void job_coordinator::finish_if_closed(job_id id) {
     return;
   for (auto& meta : job.metas)
     meta.close("the meta-supplier's close", job.failure);
-  if (job.failure)
-    job.failure = job.failure->with(job.has_started ? outcome::unknown : outcome::not_applied);
+  if (job.failure) // any step may have written to a map
+    job.failure = job.failure->with(outcome::unknown);
   site_.out.send(job.submitter, wire::job_finished{id, job.failure});
   jobs_.erase(id);
 }

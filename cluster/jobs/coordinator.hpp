@@ -36,7 +36,6 @@ private:
     std::set<member_id> deploying;
     /// The members that have not closed.
     std::set<member_id> busy;
-    bool has_started = false;
     std::optional<error> failure;
   };
 

@@ -21,8 +21,10 @@ std::optional<task_report> job_task::on(const task_event& event) {
     case kind::turn:
     case kind::wait_ended:
       --waits_;
-      if (event.failure)
+      if (event.failure) {
+        doing = "wait";
         throw error{*event.failure};
+      }
       break;
     }
     if (!has_started_ || waits_ != 0 || !proceed())

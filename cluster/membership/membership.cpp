@@ -226,8 +226,9 @@ bool membership::may_stop() const {
     return true;
   auto reached = links_;
   reached.insert(self());
-  return !has_leader() && clock_ - std::max(last_led_, last_closed_) > election_patience &&
-         !agreement_.is_quorum(reached);
+  const bool are_voters_gone = !agreement_.is_quorum(reached) &&
+                               clock_ - std::max(last_led_, last_closed_) > election_patience;
+  return !has_leader() && (are_voters_gone || clock_ - last_led_ > 5 * setup_.failure_timeout);
 }
 
 std::string membership::hindrance() const {
@@ -342,11 +343,13 @@ void membership::lead() {
     return;
   has_finished_moves_ = false;
   auto next = next_map(*map, self(), dossiers_);
-  // A wish to join is granted once. Who has gone is forgotten.
+  // A wish to join or to reset holds only for the moment. Who has gone is forgotten.
   std::erase_if(dossiers_,
                 [&](auto& each) { return !(next ? *next : *map).is_present(each.first); });
-  for (auto& each : dossiers_)
+  for (auto& each : dossiers_) {
     each.second.petition.joiner.reset();
+    each.second.petition.resets.clear();
+  }
   if (next)
     agreement_.propose(std::move(*next));
 }

@@ -55,7 +55,7 @@ public:
   bool has_leader() const noexcept { return agreement_.leader().has_value(); }
   /// Whether it has wished to leave, and is out.
   bool has_left() const;
-  /// The same, or else too many voters are gone to let it out.
+  /// The same, or else it has long had no leader to let it out.
   bool may_stop() const;
   /// Why it will not be let in, if so.
   const std::optional<std::string>& refusal() const noexcept { return refusal_; }

@@ -46,7 +46,7 @@ public:
     std::uint32_t last = 0;
     const bool found = any_at(place, [&](std::uint32_t number) {
       prefetch(last = number);
-      return same((*this)[number].first, key);
+      return detail::same((*this)[number].first, key);
     });
     return found ? std::optional{last} : std::nullopt;
   }

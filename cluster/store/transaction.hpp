@@ -13,7 +13,7 @@ namespace partita::detail {
 /// Whether `value` can be serialized in so many bytes.
 bool is_within(const auto& value, std::size_t bytes) noexcept {
   try {
-    return serialized_size(value) <= bytes;
+    return detail::serialized_size(value) <= bytes;
   } catch (...) {
     return false;
   }
@@ -94,7 +94,7 @@ private:
 
   /// An edit that makes a value too large must be taken back, so a large one is not made in place.
   static bool has_room_to_grow(const V& value) noexcept {
-    return is_within(value, limits::value_bytes / 2);
+    return detail::is_within(value, limits::value_bytes / 2);
   }
 
   [[gnu::always_inline]] void keep(position place, const K& key,
@@ -134,10 +134,10 @@ private:
       hash_scratch();
     const auto start = scratch_.size();
     serializing("value", [&] { oarchive{scratch_, form::canonical} << value; });
-    const auto size = scratch_.size() - start;
-    check_size("value", size, limits::value_bytes);
-    run_.written += size;
-    unhashed_.push_back({place, start, size});
+    const auto bytes = scratch_.size() - start;
+    check_size("value", bytes, limits::value_bytes);
+    run_.written += bytes;
+    unhashed_.push_back({place, start, bytes});
   }
 
   void hash_scratch() noexcept {

@@ -57,8 +57,8 @@ public:
   std::map<std::string, std::string> contents() const override {
     std::map<std::string, std::string> all;
     for (std::size_t number = 0; number < size(); ++number)
-      all.emplace(to_bytes(rows_[number].first, form::canonical),
-                  to_bytes(rows_[number].second, form::canonical));
+      all.emplace(detail::to_bytes(rows_[number].first, form::canonical),
+                  detail::to_bytes(rows_[number].second, form::canonical));
     return all;
   }
 
@@ -173,7 +173,7 @@ private:
     const bool may_ship = run.tracks && (!run.digests || kind.style.in_place);
     return !kind.has_result && !may_ship && run.next == end_of_work && size() != 0 &&
            size() <= limits::slice_entries &&
-           is_within(rows_[size() / 2].second, limits::slice_bytes / size());
+           detail::is_within(rows_[size() / 2].second, limits::slice_bytes / size());
   }
 
   void scan_in_memory_order(transaction<K, V>& changes, const auto& visit) {

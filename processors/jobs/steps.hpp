@@ -125,7 +125,7 @@ template <class Adapter, class T>
 wire::parcel pack(const T& object) {
   const registration& type = registered<Adapter>::get();
   checked_size(type.label(), object, limits::value_bytes);
-  return {type.id(), type.label(), to_bytes(object)};
+  return {type.id(), type.label(), detail::to_bytes(object)};
 }
 
 template <class S>

@@ -212,3 +212,20 @@ TEST_CASE("a node may be destroyed inside an actor") {
         .get();
   }));
 }
+
+TEST_CASE("a chain is not applied only if none of its calls was") {
+  const partita::node node;
+  const auto map = node.map<std::string, std::int64_t>("chains");
+  const auto fail = [&] { return map.submit_to_key("absent", [](counter& e) { e.edit(); }); };
+  const auto outcome_of = [](const auto& chain) {
+    return error_of([&] { chain.get(); }).outcome();
+  };
+  CHECK(outcome_of(fail().then(fail)) == outcome::not_applied);
+  CHECK(outcome_of(map.put_async("a", 1).then(fail)) == outcome::unknown);
+  const auto write_then_fail = [](counters own,
+                                  partita::future<void> failing) -> partita::future<void> {
+    co_await own.put_async("a", 2);
+    co_await failing;
+  };
+  CHECK(outcome_of(write_then_fail(map, fail())) == outcome::unknown);
+}

@@ -187,8 +187,7 @@ TEST_CASE(
   check_error(
       failure, errc::job_failed,
       {"vertex \"frail\"", point, to_string(cluster[mentions(point, "meta") ? 0 : 1].self())});
-  CHECK((failure.outcome() == outcome::unknown) ==
-        (point.ends_with("close") || point.ends_with("complete")));
+  CHECK(failure.outcome() == outcome::unknown);
   CHECK(open_steps() == 0);
   for (const auto member : {0U, 1U, 2U})
     CHECK(eventually([&] { return cluster[member].stats().job_processors == 0; }));

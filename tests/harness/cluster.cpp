@@ -35,13 +35,15 @@ bool trap::has_sprung() const noexcept {
 }
 
 void trap::wait() const {
-  owner_->run_until([this] { return has_sprung(); });
+  runs_->run_until([this] { return has_sprung(); }, detail::never);
 }
 
 void trap::release() const {
+  if (runs_->has_retired())
+    return;
   if (state_->state == detail::snare::phase::holding)
-    owner_->note("the trap lets go");
-  owner_->world_->links.release(*state_);
+    world_->time->record("the trap lets go");
+  world_->links.release(*state_);
 }
 
 cluster::cluster(options settings)
@@ -123,6 +125,8 @@ void cluster::run_until(const std::function<bool()>& is_reached) {
 future<void> cluster::after(duration span) {
   check_span(span);
   const auto end = std::make_shared<detail::pledge<void>>(home());
+  if (span == duration{}) // or a loop of these would stop the clock
+    span = world_->choices.spread(std::chrono::microseconds{1}, 10);
   world_->time->due.emplace(world_->time->now + span,
                             [end] { end->state->complete(std::nullopt); });
   return future<void>{end->state};
@@ -229,12 +233,11 @@ void cluster::heal(const group& one, const group& other) {
 }
 
 void cluster::start_faults() {
-  world_->window.first = world_->time->steps;
+  world_->window.open();
 }
 
 void cluster::stop_faults() {
-  world_->window.last = world_->time->steps;
-  world_->triggers.clear();
+  world_->window.close();
   heal();
   for (const auto& each : world_->nodes)
     thaw(each.first);
@@ -251,11 +254,17 @@ void cluster::expect(bool holds, std::string_view otherwise) {
   note(fmt::format("an expectation fails: {}", otherwise.substr(0, otherwise.find('\n'))));
   if (!world_->unmet_expectation)
     world_->unmet_expectation = otherwise;
+  if (!detail::may_block() && !world_->untold)
+    world_->untold = otherwise;
   throw unmet_expectation{std::string{otherwise}};
 }
 
 void cluster::note(std::string text) {
   world_->time->record(std::move(text));
+}
+
+std::function<void(std::string)> cluster::notebook() const {
+  return [time = world_->time](std::string text) { time->record(std::move(text)); };
 }
 
 const trace& cluster::trace() const noexcept {
@@ -322,7 +331,7 @@ trap cluster::set_trap(detail::snare state) {
   check_member(from.value_or(to.value_or(0)));
   const auto shared = std::make_shared<detail::snare>(std::move(state));
   world_->links.set(shared);
-  return {*this, shared};
+  return {world_.get(), world_->runs, shared};
 }
 
 std::shared_ptr<detail::executor> cluster::home() const {

@@ -8,6 +8,7 @@
 namespace partita {
 namespace detail {
 
+class driver;
 class fault_dealer;
 class simulation;
 struct snare;
@@ -36,7 +37,7 @@ using group = std::vector<std::size_t>;
 
 class cluster;
 
-/// A handle to what waits for one message. It must not outlive its cluster.
+/// A handle to what waits for one message.
 class trap {
 public:
   bool has_sprung() const noexcept;
@@ -50,10 +51,13 @@ public:
 private:
   friend class cluster;
 
-  trap(cluster& owner, std::shared_ptr<detail::snare> state)
-      : owner_(&owner), state_(std::move(state)) {}
+  trap(detail::simulation* world, std::shared_ptr<detail::driver> runs,
+       std::shared_ptr<detail::snare> state)
+      : world_(world), runs_(std::move(runs)), state_(std::move(state)) {}
 
-  cluster* owner_;
+  /// Gone once `runs_` has retired.
+  detail::simulation* world_;
+  std::shared_ptr<detail::driver> runs_;
   std::shared_ptr<detail::snare> state_;
 };
 
@@ -173,7 +177,8 @@ public:
   /// Settles, and compares every entry of every map on its living primary and backups.
   verdict check_copies();
 
-  /// Throws `unmet_expectation`. `explore` sees that even from inside an actor or a continuation.
+  /// Throws `unmet_expectation`. From an actor or a continuation, it also ends the wait that is
+  /// running.
   void expect(bool holds, std::string_view otherwise);
   void expect(const verdict& check) { expect(check.holds, check.text); }
 
@@ -183,7 +188,8 @@ public:
   const harness::trace& trace() const noexcept;
 
 private:
-  friend class trap;
+  template <class, class>
+  friend class history;
   friend class expedition;
   friend class detail::fault_dealer;
 
@@ -196,6 +202,8 @@ private:
   void set_splits(const group& from, const group& to, bool is_split);
   trap set_trap(detail::snare state);
   std::shared_ptr<detail::executor> home() const;
+  /// As `note`, and safe once the cluster has ended.
+  std::function<void(std::string)> notebook() const;
 
   std::unique_ptr<detail::simulation> world_;
 };

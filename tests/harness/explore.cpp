@@ -22,7 +22,7 @@ public:
       detail::check_range("most_faults", how.most_faults, most_faults);
   }
 
-  std::optional<failure> try_seed(std::uint64_t seed) const {
+  std::optional<failure> try_seed(std::uint64_t seed) {
     itinerary way{seed};
     auto found = run(way, &way);
     if (!found) {
@@ -37,8 +37,8 @@ public:
     return found;
   }
 
-  /// Tells `measured` between which steps faults may strike.
-  std::optional<failure> run(const itinerary& way, itinerary* measured = nullptr) const {
+  /// Tells `measured` between which moments faults may strike.
+  std::optional<failure> run(const itinerary& way, itinerary* measured = nullptr) {
     auto settings = how_.cluster;
     settings.seed = way.seed;
     cluster sim{std::move(settings)};
@@ -47,17 +47,19 @@ public:
     auto faults = arm(sim, way);
     const auto reason = reason_to_fail(sim);
     if (measured != nullptr) {
-      measured->first_step = sim.world_->window.first;
-      measured->last_step = sim.world_->window.last.value_or(sim.world_->time->steps);
+      measured->first = sim.world_->window.first();
+      measured->last = sim.world_->window.moments();
     }
     if (!reason)
       return std::nullopt;
     return failure{way.seed, *reason, std::move(faults), way.line(), sim.trace()};
   }
 
+  std::size_t struck() const noexcept { return struck_; }
+
 private:
   /// Gives the faults in words.
-  std::vector<std::string> arm(cluster& sim, const itinerary& way) const {
+  std::vector<std::string> arm(cluster& sim, const itinerary& way) {
     const auto plan = plan_faults(how_, way);
     std::vector<std::string> texts;
     for (const auto index : way.kept) {
@@ -65,17 +67,22 @@ private:
         throw error{errc::invalid_argument,
                     "the replay " + way.line() + " is from a search with other settings"};
       texts.push_back(plan[index].text);
-      sim.world_->triggers.emplace(plan[index].step, [&sim, planned = plan[index]] {
-        planned.strike(sim);
-        if (planned.undo)
-          sim.world_->time->due.emplace(sim.world_->time->now + planned.lasts,
-                                        [&sim, undo = planned.undo] {
-                                          if (!sim.world_->window.last)
-                                            undo(sim);
-                                        });
-      });
+      sim.world_->triggers.emplace(plan[index].moment,
+                                   [this, &sim, planned = plan[index]] { strike(sim, planned); });
     }
     return texts;
+  }
+
+  void strike(cluster& sim, const detail::planned_fault& planned) {
+    ++struck_;
+    planned.strike(sim);
+    auto& world = *sim.world_;
+    if (planned.undo)
+      world.time->due.emplace(world.time->now + planned.lasts,
+                              [&, undo = planned.undo, closings = world.window.closings()] {
+                                if (world.window.closings() == closings) // which has undone it
+                                  undo(sim);
+                              });
   }
 
   std::optional<std::string> reason_to_fail(cluster& sim) const {
@@ -94,7 +101,7 @@ private:
   }
 
   /// Leaves out one fault after another, for as long as the scenario still fails.
-  void shrink(itinerary& way, failure& found) const {
+  void shrink(itinerary& way, failure& found) {
     for (std::size_t index = 0; index < way.kept.size();) {
       auto fewer = way;
       fewer.kept.erase(fewer.kept.begin() + static_cast<std::ptrdiff_t>(index++));
@@ -108,6 +115,7 @@ private:
 
   const search& how_;
   const std::function<void(cluster&)>& scenario_;
+  std::size_t struck_ = 0;
 };
 
 std::string failure::text() const {
@@ -124,22 +132,31 @@ std::string failure::text() const {
 
 std::ostream& operator<<(std::ostream& out, const exploration& found) {
   if (!found.failure)
-    return out << "passed with " << found.seeds << " seeds";
+    return out << "passed with " << found.seeds << " seeds and " << found.faults << " faults";
   return out << "replay " << found.failure->replay << " fails: " << found.failure->reason;
 }
 
 exploration explore_each(const search& how, const std::function<void(cluster&)>& scenario) {
-  const expedition runs{how, scenario};
+  expedition runs{how, scenario};
   const char* from_outside = std::getenv("PARTITA_REPLAY"); // NOLINT(concurrency-mt-unsafe)
   const std::string replay =
       how.replay.empty() && from_outside != nullptr ? from_outside : how.replay;
   exploration found;
   if (!replay.empty())
-    found = {1, runs.run(itinerary::from_line(replay))};
+    found = {1, 0, runs.run(itinerary::from_line(replay))};
   while (replay.empty() && !found.failure && found.seeds < how.seeds)
     found.failure = runs.try_seed(how.cluster.seed + found.seeds++);
-  if (found.failure && how.report != nullptr)
-    *how.report << found.failure->text() << std::flush;
+  found.faults = runs.struck();
+  if (how.report == nullptr)
+    return found;
+  if (found.failure)
+    *how.report << found.failure->text();
+  else if (!replay.empty())
+    *how.report << "Only the replay " << replay << " was run, and it passes.\n";
+  else if (found.faults == 0 && !how.faults.empty() && how.most_faults != 0)
+    *how.report << "No fault struck: the scenario must run the cluster between start_faults() and "
+                   "stop_faults().\n";
+  how.report->flush();
   return found;
 }
 

@@ -61,6 +61,8 @@ struct failure {
 struct [[nodiscard]] exploration {
   /// How many were tried.
   std::size_t seeds = 0;
+  /// How many struck, in all runs.
+  std::size_t faults = 0;
   std::optional<harness::failure> failure;
 
   explicit operator bool() const noexcept { return !failure; }
@@ -83,6 +85,10 @@ exploration explore(const search& how, Scenario scenario) {
       sim.expect(scenario(sim), "the scenario returned false");
     else if constexpr (std::is_same_v<returned, future<void>>)
       scenario(sim).get();
+    else if constexpr (std::is_same_v<returned, future<bool>>)
+      sim.expect(scenario(sim).get(), "the scenario returned false");
+    else if constexpr (std::is_same_v<returned, future<verdict>>)
+      sim.expect(scenario(sim).get());
     else
       sim.expect(scenario(sim));
   });

@@ -41,7 +41,11 @@ void trace::add(event happened) {
   auto& text = happened.text;
   if (text.size() > limits::error_bytes)
     text.replace(limits::error_bytes, text.size(), "...");
-  if (std::ranges::any_of(text, is_control))
+  const auto is_not_utf8 = [&] {
+    return std::ranges::any_of(text, [](unsigned char c) { return c > 0x7f; }) &&
+           detail::in_quotes(text).find("\\x") != std::string::npos;
+  };
+  if (std::ranges::any_of(text, is_control) || is_not_utf8())
     text = detail::in_quotes(text);
   events_.push_back(std::move(happened));
   if (events_.size() > limit_) {

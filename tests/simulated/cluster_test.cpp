@@ -204,6 +204,16 @@ TEST_CASE("a call applies once, at whatever byte of whichever message its connec
   CHECK(bytes > 30);
 }
 
+TEST_CASE("what a trap holds is lost with its connection") {
+  harness::cluster sim{{.seed = GENERATE(range<std::uint64_t>(0, 5))}};
+  const auto map = open(sim, 2);
+  const auto trap = sim.hold_next({.kind = "request"});
+  const auto call = map.submit_to_key(key_held_by(map, {1}), add{});
+  trap.wait();
+  sim.cut(2, 1);
+  CHECK(call.get() == 1);
+}
+
 TEST_CASE("skew and jumps move one member's clocks, and an entry's time never falls") {
   harness::cluster sim;
   const auto map = open(sim, 0);
@@ -288,10 +298,12 @@ TEST_CASE("a wait runs its own cluster, and leaves a real node alone") {
 TEST_CASE("when a cluster ends, nothing of the test runs again") {
   bool has_run = false;
   std::vector<partita::future<std::int64_t>> left;
+  std::optional<harness::trap> trap;
   {
     harness::cluster sim;
     const auto map = open(sim, 0);
     sim.node(1).system().spawn(metronome, open(sim, 1));
+    trap = sim.hold_next({});
     sim.freeze(0);
     left.push_back(add_later(&sim, map));
     left.push_back(
@@ -303,6 +315,8 @@ TEST_CASE("when a cluster ends, nothing of the test runs again") {
   for (const auto& call : left)
     check_error(error_of([&] { return call.get(); }), errc::closed);
   CHECK_FALSE(has_run);
+  trap->release();
+  check_error(error_of([&] { trap->wait(); }), errc::closed);
 }
 
 TEST_CASE("a wrong use of the harness is a clear error") {

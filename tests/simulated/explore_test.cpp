@@ -25,7 +25,7 @@ TEST_CASE("explore shrinks a failure to the faults that it takes, and replays it
   REQUIRE_FALSE(found);
   REQUIRE(found.failure->faults.size() == 1);
   CHECK(found.failure->is_repeatable);
-  check_text(report.str(), {"Seed ", "partition_lost", ", kill ", "is killed",
+  check_text(report.str(), {"Seed ", "partition_lost", "  kill ", "is killed",
                             "PARTITA_REPLAY=" + found.failure->replay + "\n"});
 
   how.replay = found.failure->replay;
@@ -67,6 +67,26 @@ TEST_CASE("explore strikes with each kind of fault, and only between start and s
     return !mentions(sim.trace().last(sim.trace().events().size() - before).text(), sign);
   }));
   CHECK(mentions(struck, sign));
+}
+
+TEST_CASE("explore strikes in idle time and in a second window, and says if it never could") {
+  std::ostringstream report;
+  const harness::search how{.seeds = 5, .faults = {fault::skew}, .report = &report};
+  CHECK(harness::explore(how, [](harness::cluster& sim) {
+          sim.start_faults();
+          sim.stop_faults();
+          sim.start_faults();
+          sim.advance(10s);
+        }).faults >= 5);
+  CHECK(report.str().empty());
+  CHECK(harness::explore(how, [](harness::cluster&) {}).faults == 0);
+  check_text(report.str(), {"No fault struck"});
+}
+
+TEST_CASE("an expectation that fails in a continuation ends the wait") {
+  harness::cluster sim;
+  sim.after(0s).then([&] { sim.expect(false, "lost on the way"); });
+  CHECK(text_of<harness::unmet_expectation>([&] { sim.advance(1s); }) == "lost on the way");
 }
 
 TEST_CASE("explore sees an expectation that fails in a continuation") {

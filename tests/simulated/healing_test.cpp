@@ -220,5 +220,18 @@ TEST_CASE("a member that the leader cannot hear stays out until it can") {
   CHECK(sim.node(2).members().size() == 3);
 }
 
+TEST_CASE("a hundred members form a cluster, and rebalance") {
+  harness::cluster sim{{.members = 100}};
+  const auto map = open(sim, 1);
+  map.execute_on_keys(keys(1000), add{1});
+  sim.kill(0);
+  const auto newcomer = sim.add();
+  sim.settle();
+  CHECK(sim.node(newcomer).members().size() == 100);
+  CHECK(sim.node(newcomer).health().is_settled());
+  CHECK(key_held_by(map, {99}).starts_with("key"));
+  CHECK(map.size() == 1000);
+}
+
 } // namespace
 } // namespace test

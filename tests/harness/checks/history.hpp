@@ -18,8 +18,8 @@ public:
 
   history() = default;
 
-  /// Also notes each beginning and end in the trace of `sim`, which must outlive it.
-  explicit history(cluster& sim) { log_->sim = &sim; }
+  /// Also notes each beginning and end in the trace of `sim`.
+  explicit history(cluster& sim) { log_->note = sim.notebook(); }
 
   history(const history&) = delete;
   history& operator=(const history&) = delete;
@@ -97,8 +97,8 @@ private:
     operation begin(std::string_view key, In input) {
       const std::scoped_lock lock{mutex};
       rows.push_back({rows.size(), std::string{key}, std::move(input), ++clock});
-      if (sim != nullptr)
-        sim->note(fmt::format("begins on {}: {}", detail::excerpt(key), rows.back().name()));
+      if (note)
+        note(fmt::format("begins on {}: {}", detail::excerpt(key), rows.back().name()));
       return rows.back().number;
     }
 
@@ -110,14 +110,14 @@ private:
       ended.end = ++clock;
       ended.output = std::move(output);
       ended.effect = effect;
-      if (sim != nullptr)
-        sim->note(fmt::format("ends on {}: {}", detail::excerpt(ended.key), ended.text()));
+      if (note)
+        note(fmt::format("ends on {}: {}", detail::excerpt(ended.key), ended.text()));
     }
 
     std::mutex mutex;
     std::deque<row> rows;
     std::uint64_t clock = 0;
-    cluster* sim = nullptr;
+    std::function<void(std::string)> note;
   };
 
   /// Gives equal objects equal numbers.

@@ -22,7 +22,7 @@ public:
   text_archive& operator<<(const T& x) {
     constexpr std::size_t longest = 200;
     if (text.size() < longest)
-      text += (text.empty() ? "" : ", ") + show(x);
+      text += (text.empty() ? "" : ", ") + detail::show(x);
     else if (!text.ends_with(", ..."))
       text += ", ...";
     return *this;
@@ -49,15 +49,15 @@ std::string show(const T& x) {
   } else if constexpr (std::is_enum_v<T> && !fmt::has_formatter<T, fmt::format_context>::value) {
     return fmt::to_string(+fmt::underlying(x));
   } else if constexpr (is_a<T, std::optional>) {
-    return x ? show(*x) : "nothing";
+    return x ? detail::show(*x) : "nothing";
   } else if constexpr (is_a<T, std::variant>) {
-    return std::visit([](const auto& held) { return show(held); }, x);
+    return std::visit([](const auto& held) { return detail::show(held); }, x);
   } else if constexpr (is_a<T, boost::serialization::nvp>) {
-    return show(x.const_value());
+    return detail::show(x.const_value());
   } else if constexpr (is_a<T, std::chrono::duration>) {
-    return show(x.count());
+    return detail::show(x.count());
   } else if constexpr (is_a<T, std::chrono::time_point>) {
-    return show(x.time_since_epoch());
+    return detail::show(x.time_since_epoch());
   } else if constexpr (tuple_like<T>) {
     std::apply([&](const auto&... fields) { static_cast<void>((parts << ... << fields)); }, x);
     return "(" + parts.text + ")";

@@ -32,15 +32,15 @@ constexpr bool has_equality() {
 /// Gives `x` as another member would have it. Throws if that is another object.
 template <class T>
 T sent(std::string_view what, const T& x) {
-  T arrived = serializing(what, [&] { return from_bytes<T>(to_bytes(x)); });
-  bool is_whole = same(x, arrived);
+  T arrived = serializing(what, [&] { return from_bytes<T>(detail::to_bytes(x)); });
+  bool is_whole = detail::same(x, arrived);
   if constexpr (has_equality<T>())
     is_whole = is_whole && (arrived == x || !(T{x} == x)); // a NaN does not equal itself
   if (!is_whole)
     throw error{errc::serialization_failed,
                 fmt::format("the {} {} is another once it has been serialized and read back; see "
                             "that serialize() has every field",
-                            what, show(x))};
+                            what, detail::show(x))};
   return arrived;
 }
 
@@ -50,6 +50,11 @@ namespace harness {
 
 /// What a processor did to its entry. It has updated one if it called `edit` or `set`.
 enum class change : std::uint8_t { none, added, updated, removed };
+
+inline std::ostream& operator<<(std::ostream& out, change what) {
+  return out << std::array{"none", "added", "updated", "removed"}.at(
+             static_cast<std::size_t>(what));
+}
 
 /// One run of a processor that returns `R`.
 template <class V, class R>
@@ -84,6 +89,8 @@ public:
     if (!here.result.has_value() && (here.result.error().code() == errc::serialization_failed ||
                                      here.result.error().code() == errc::too_large))
       throw error{here.result.error()};
+    if (auto said = compare(here, run(whole), "even with no serialization"); !said)
+      return said;
     if constexpr (!std::is_void_v<decltype(here.result.value())>) {
       if (here.result.has_value())
         detail::sent("result", here.result.value());

@@ -169,6 +169,10 @@ void network::sever(stream& line, std::optional<std::size_t> whole,
   std::erase_if(frames,
                 [](const frame& each) { return each.is_unsent || each.what == frame::kind::end; });
   auto kept = std::min(whole ? *whole : line.choices.below(frames.size() + 1), frames.size());
+  if (std::exchange(line.held_by, nullptr)) { // what a trap holds is lost with its connection
+    kept = 0;
+    bytes = 0;
+  }
   frame end{frame::kind::end};
   if (kept < frames.size() && !frames[kept].bytes.empty()) {
     const auto& next = frames[kept].bytes;
@@ -182,8 +186,6 @@ void network::sever(stream& line, std::optional<std::size_t> whole,
   line.weighty =
       frames.size() -
       static_cast<std::size_t>(std::ranges::count(frames, frame::kind::routine, &frame::what));
-  if (kept == 0)
-    line.held_by = nullptr;
   push(line, std::move(end));
   plan(line);
 }

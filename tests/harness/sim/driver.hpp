@@ -26,6 +26,7 @@ public:
 
   /// The cluster has ended.
   void retire();
+  bool has_retired() const noexcept { return !run_; }
 
   void post(std::unique_ptr<continuation> work) override;
   void before_sleep(const completion& awaited) override;

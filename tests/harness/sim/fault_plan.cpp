@@ -32,12 +32,11 @@ public:
       return plan;
     for (auto count = 1 + choices_.below(most); count != 0; --count) {
       auto& next = plan.emplace_back(make(kinds_[choices_.below(kinds_.size())]));
-      next.step = first + 1 + choices_.below(last - first);
+      next.moment = first + 1 + choices_.below(last - first);
       next.lasts = span();
-      next.text = fmt::format("after step {}, {}{}", next.step, next.text,
-                              next.undo ? " for " + harness::to_string(next.lasts) : "");
+      next.text += next.undo ? " for " + harness::to_string(next.lasts) : "";
     }
-    std::ranges::stable_sort(plan, {}, &planned_fault::step);
+    std::ranges::stable_sort(plan, {}, &planned_fault::moment);
     return plan;
   }
 
@@ -107,16 +106,15 @@ private:
 };
 
 std::string itinerary::line() const {
-  return kept.empty()
-             ? fmt::to_string(seed)
-             : fmt::format("{}/{}-{}/{}", seed, first_step, last_step, fmt::join(kept, ","));
+  return kept.empty() ? fmt::to_string(seed)
+                      : fmt::format("{}/{}-{}/{}", seed, first, last, fmt::join(kept, ","));
 }
 
 itinerary itinerary::from_line(const std::string& line) {
   itinerary read;
   std::istringstream in{line};
   char separator = 0;
-  in >> read.seed >> separator >> read.first_step >> separator >> read.last_step;
+  in >> read.seed >> separator >> read.first >> separator >> read.last;
   for (std::size_t index = 0; in >> separator >> index;)
     read.kept.push_back(index);
   if (read.line() != line)
@@ -126,7 +124,7 @@ itinerary itinerary::from_line(const std::string& line) {
 }
 
 std::vector<planned_fault> plan_faults(const harness::search& how, const itinerary& way) {
-  return fault_dealer{how, way.seed}.deal(how.most_faults, way.first_step, way.last_step);
+  return fault_dealer{how, way.seed}.deal(how.most_faults, way.first, way.last);
 }
 
 } // namespace partita::detail

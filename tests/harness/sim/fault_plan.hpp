@@ -4,9 +4,9 @@
 
 namespace partita::detail {
 
-/// A fault that strikes after so many steps.
+/// A fault that strikes at a moment of the `fault_window`.
 struct planned_fault {
-  std::size_t step = 0;
+  std::size_t moment = 0;
   std::string text;
   std::function<void(harness::cluster&)> strike;
   /// Null if it is for good.
@@ -14,11 +14,11 @@ struct planned_fault {
   harness::duration lasts{};
 };
 
-/// All that it takes to repeat a run: which of the seed's faults strike, and between which steps.
+/// All that it takes to repeat a run: which of the seed's faults strike, and between which moments.
 struct itinerary {
   std::uint64_t seed = 0;
-  std::size_t first_step = 0;
-  std::size_t last_step = 0;
+  std::size_t first = 0;
+  std::size_t last = 0;
   std::vector<std::size_t> kept = {};
 
   /// "42", or "42/10-812/0,2" if it has faults.

@@ -72,7 +72,7 @@ void machine::act() {
   if (turn_due_ <= time_.now) {
     turn_due_ = never;
     // The wind-down of the dead is no part of what a test counts.
-    time_.steps += is_alive_ ? 1 : 0;
+    time_.steps += is_alive() ? 1 : 0;
     if (auto done = actors_.take_turn(chance_))
       time_.record(std::move(*done), index_);
   } else if (clock_->tick_due() <= time_.now) {
@@ -83,7 +83,6 @@ void machine::act() {
 }
 
 void machine::stop() {
-  is_alive_ = false;
   clock_->is_frozen = false;
   actors_.kill();
   member_->close();

@@ -29,7 +29,7 @@ public:
   runtime& member() const noexcept { return *member_; }
   virtual_clock& clock() const noexcept { return *clock_; }
 
-  bool is_alive() const noexcept { return is_alive_; }
+  bool is_alive() const noexcept { return !member_->is_stopping(); }
   bool is_frozen() const noexcept { return clock_->is_frozen; }
 
   /// Whether an actor could run now.
@@ -56,7 +56,6 @@ private:
   std::shared_ptr<runtime> member_;
   partita::node node_;
   duration turn_due_ = never;
-  bool is_alive_ = true;
 };
 
 } // namespace partita::detail

@@ -59,6 +59,8 @@ simulation::~simulation() {
 machine& simulation::start(std::size_t number, config own) {
   if (settings.customize && number != harness::the_client)
     settings.customize(number, own);
+  if (own.partitions != settings.settings.partitions)
+    throw error{errc::invalid_argument, "every node must have the same number of partitions"};
   const bool is_client = own.role == role::client;
   own.name = is_client ? "the client" : fmt::format("member {}", number);
   own.listen = is_client ? "" : address_of(number);
@@ -97,12 +99,7 @@ void simulation::run_until(const condition& is_reached, duration deadline) {
       continue;
     if (deadline <= end_of_patience && deadline != never)
       return move_to(deadline);
-    const auto text =
-        describe_wait(fmt::format("it has lasted {} of virtual time, which is all the patience",
-                                  harness::to_string(settings.patience)));
-    if (deadline != never)
-      throw error{errc::overloaded, text};
-    throw harness::stuck{text};
+    throw harness::stuck{describe_wait()};
   }
 }
 
@@ -182,7 +179,9 @@ void simulation::kill(std::size_t number) {
 }
 
 bool simulation::run_next(duration limit) {
-  if (!triggers.empty() && triggers.begin()->first <= time->steps) {
+  if (untold && !is_abandoning)
+    throw harness::unmet_expectation{std::exchange(untold, std::nullopt).value_or("")};
+  if (!triggers.empty() && window.is_open() && triggers.begin()->first <= window.moments()) {
     triggers.extract(triggers.begin()).mapped()();
     return true;
   }
@@ -210,20 +209,27 @@ void simulation::move_to(duration when) {
     each.second.update_clock();
 }
 
-std::string simulation::describe_wait(std::string_view why) {
+std::string simulation::describe_wait() {
   std::vector<std::string> unfinished;
   auto obstacles = links.obstacles();
   for (const auto& [number, node] : nodes) {
     const auto name = to_string(node.member().own_member());
+    if (node.is_alive() && !node.member().map())
+      unfinished.push_back(name + " waits to be let in");
     for (const auto& what : node.member().unfinished())
       unfinished.push_back(fmt::format("{} waits for {}", name, what));
     if (node.is_frozen())
       obstacles.insert(obstacles.begin(), name + " is frozen, and its deadlines with it");
   }
-  time->record(fmt::format("a wait is stuck: {}", why));
-  return fmt::format("the wait cannot end: {}\nUnfinished:{}\nIn the way:{}", why,
-                     unfinished.empty() ? " no call and no job" : summarize(unfinished),
-                     obstacles.empty() ? " no fault" : summarize(obstacles));
+  time->record("a wait is stuck");
+  return fmt::format(
+      "a wait has lasted {} of virtual time, which is all the patience\nUnfinished:{}\nIn the "
+      "way:{}",
+      harness::to_string(settings.patience),
+      unfinished.empty()
+          ? " no call and no job, so it is for a condition, a trap, a timer or an actor"
+          : summarize(unfinished),
+      obstacles.empty() ? " no fault" : summarize(obstacles));
 }
 
 void simulation::tear_down() noexcept {

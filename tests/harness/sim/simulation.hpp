@@ -5,11 +5,41 @@
 
 namespace partita::detail {
 
-/// The part of a scenario in which `explore` may strike, in steps.
-struct fault_window {
-  std::size_t first = 0;
-  /// Known once it has closed.
-  std::optional<std::size_t> last;
+/// The parts of a scenario in which `explore` may strike. They are measured in moments: one for
+/// each step, and ten for each second, so that idle time has its share.
+class fault_window {
+public:
+  explicit fault_window(const timeline& time) : time_(time) {}
+
+  /// The moments for which it has been open.
+  std::size_t moments() const noexcept { return before_ + (opened_ ? clock() - *opened_ : 0); }
+  /// Those before the first `open`, which do not count if there is one.
+  std::size_t first() const noexcept { return first_.value_or(0); }
+  bool is_open() const noexcept { return opened_.has_value(); }
+  std::size_t closings() const noexcept { return closings_; }
+
+  void open() noexcept {
+    first_ = first_.value_or(moments());
+    opened_ = opened_.value_or(clock());
+  }
+
+  void close() noexcept {
+    before_ = moments();
+    opened_.reset();
+    ++closings_;
+  }
+
+private:
+  std::size_t clock() const noexcept {
+    return time_.steps +
+           static_cast<std::size_t>((time_.now - time_.origin) / std::chrono::milliseconds{100});
+  }
+
+  const timeline& time_;
+  std::optional<std::size_t> opened_ = 0;
+  std::optional<std::size_t> first_;
+  std::size_t before_ = 0;
+  std::size_t closings_ = 0;
 };
 
 /// The nodes and their network, and the loop that does whatever is due next.
@@ -27,7 +57,7 @@ public:
   void start_leaving(std::size_t number);
   void kill(std::size_t number);
 
-  /// Throws `stuck`, or `overloaded` for a wait with a deadline.
+  /// Throws `stuck`.
   void run_until(const condition& is_reached, duration deadline = never);
 
   /// Whether a message could be delivered without a timer firing first.
@@ -50,11 +80,13 @@ public:
   std::size_t size = 0;
   chance choices;
 
-  fault_window window;
-  /// What is to happen once so many steps have been taken.
+  fault_window window{*time};
+  /// What is to happen once the window has been open for so many moments.
   std::multimap<std::size_t, std::function<void()>> triggers;
   /// The first, even if its exception was lost in an actor or a continuation.
   std::optional<std::string> unmet_expectation;
+  /// One of those, until the test has been told.
+  std::optional<std::string> untold;
 
 private:
   /// False if nothing is due by `limit`.
@@ -63,7 +95,7 @@ private:
   /// Whether the nodes that run agree on a map that has just them, and moves nothing.
   bool is_stable() const;
   void stop_once_left(std::size_t number, duration deadline);
-  std::string describe_wait(std::string_view why);
+  std::string describe_wait();
   void tear_down() noexcept;
 };
 
