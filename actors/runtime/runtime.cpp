@@ -134,7 +134,7 @@ void runtime::on_frames(member_id from, std::span<const std::string_view> payloa
     deliver(from, messages[i], payloads[i]);
 }
 
-void runtime::prefetch(const wire::message& message, lookup_step step) {
+void runtime::prefetch(const wire::message& message, lookup_step step) const {
   if (const auto* request = std::get_if<wire::request>(&message))
     partition_at(request->chain.partition).prefetch(request->chain, request->work, step);
   else if (const auto* update = std::get_if<wire::update>(&message);

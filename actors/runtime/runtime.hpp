@@ -69,7 +69,7 @@ public:
 private:
   /// `payload` is what `message` was read from, unless this member sent it.
   void deliver(member_id from, const wire::message& message, std::string_view payload);
-  void prefetch(const wire::message& message, lookup_step step);
+  void prefetch(const wire::message& message, lookup_step step) const;
   void wait_for(census& actors);
 
   void follow(const map_version& map);

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <functional>
 #include <list>
 #include <thread>
 
@@ -115,23 +116,7 @@ std::size_t entries_for(const workload& work, const rules& how) {
   return static_cast<std::size_t>(std::ceil(static_cast<double>(work.entries) * how.scale));
 }
 
-} // namespace
-
-std::vector<score> run_contest(const workload& work, const rules& how) {
-  const auto entries = entries_for(work, how);
-  const bool weighs = work.command == "memory";
-  const auto command = fmt::format("{} {}", work.command,
-                                   weighs ? entries : static_cast<std::size_t>(how.round.count()));
-
-  const auto prepare = [&](contestant& each) {
-    each.restart();
-    if (weighs)
-      return;
-    each.ask(fmt::format("load {}", entries));
-    const auto warm_up = work.members == 1 || work.spends_cluster() ? 10s : 35s;
-    each.warm_up(work.spends_cluster() ? "async 2000" : command, each.is_peer() ? warm_up : 1s);
-  };
-
+std::list<contestant> field_for(const workload& work, const rules& how) {
   std::list<contestant> field;
   field.emplace_back("partita", std::vector<std::string>{own_program(), "member"}, work.members);
   for (const auto* peer : {"hazelcast", "ignite"})
@@ -142,25 +127,54 @@ std::vector<score> run_contest(const workload& work, const rules& how) {
                                    fmt::format("{0}/peers.jar:{0}/lib/*", *how.peers),
                                    "partita.bench.Peer", peer},
           work.members);
+  return field;
+}
 
+std::string command_for(const workload& work, const rules& how) {
+  const auto amount = work.command == "memory" ? entries_for(work, how)
+                                               : static_cast<std::size_t>(how.round.count());
+  return fmt::format("{} {}", work.command, amount);
+}
+
+void prepare(contestant& each, const workload& work, const rules& how) {
+  each.restart();
+  if (work.command == "memory")
+    return;
+  each.ask(fmt::format("load {}", entries_for(work, how)));
+  const auto warm_up = work.members == 1 || work.spends_cluster() ? 10s : 35s;
+  each.warm_up(work.spends_cluster() ? "async 2000" : command_for(work, how),
+               each.is_peer() ? warm_up : 1s);
+}
+
+void take_round_afresh(contestant& each, const workload& work, const rules& how) {
+  prepare(each, work, how);
+  each.take_round(work, command_for(work, how));
+  if (!each.is_peer() || work.signal == 0) // a peer may apply a call twice when a member dies
+    each.ask("check");
+  each.stop();
+}
+
+} // namespace
+
+std::vector<score> run_contest(const workload& work, const rules& how) {
+  auto field = field_for(work, how);
+  for (auto& each : field)
+    if (!work.spends_cluster())
+      prepare(each, work, how);
   for (std::size_t round = 0; round < how.rounds; ++round) {
-    for (auto& each : field)
-      if (round == 0 && !work.spends_cluster())
-        prepare(each);
     for (auto& each : field) {
       if (work.spends_cluster())
-        prepare(each);
-      each.take_round(work, command);
-      // A peer may apply a call twice when a member dies.
-      if ((work.spends_cluster() || round + 1 == how.rounds) &&
-          !(each.is_peer() && work.signal != 0))
-        each.ask("check");
-      if (work.spends_cluster())
-        each.stop();
+        take_round_afresh(each, work, how);
+      else
+        each.take_round(work, command_for(work, how));
     }
   }
   std::vector<score> scores;
-  std::ranges::transform(field, std::back_inserter(scores), &contestant::result);
+  for (const auto& each : field) {
+    if (!work.spends_cluster())
+      each.ask("check");
+    scores.push_back(each.result());
+  }
   return scores;
 }
 

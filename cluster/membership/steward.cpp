@@ -119,35 +119,49 @@ private:
       copies.members.clear();
   }
 
-  /// Gives holders to the chains that are new, and starts as many moves as may run at once.
-  void replace(family kin, std::vector<chain>& chains) {
+  /// How many chains each member is taking in.
+  using intake = std::map<member_id, std::size_t>;
+
+  static void count(intake& moves, const chain& copies) {
+    for (const auto who : copies.target)
+      moves[who] += has(copies.members, who) ? 0U : 1U;
+  }
+
+  /// Who should hold each chain that is not lost. A move that has begun counts as done.
+  std::vector<std::optional<member_list>> holders_for(family kin,
+                                                      const std::vector<chain>& chains) const {
     std::vector<std::optional<member_list>> wanted;
-    std::map<member_id, std::size_t> intake;
     for (const auto& each : chains) {
       if (!each.members.empty() && map_.is_lost(each))
         wanted.emplace_back();
       else
         wanted.emplace_back(each.target.empty() ? each.members : each.target);
-      for (const auto who : each.target)
-        intake[who] += has(each.members, who) ? 0U : 1U;
     }
     place(takers_, std::size_t{kin.backups} + 1, wanted);
+    return wanted;
+  }
 
-    const auto most_intake = std::max(limits::moves, chains.size() / 16);
+  /// Gives holders to the chains that are new, and starts as many moves as may run at once.
+  void replace(family kin, std::vector<chain>& chains) {
+    const auto wanted = holders_for(kin, chains);
+    intake moves;
+    for (const auto& each : chains)
+      count(moves, each);
+    const auto most_moves = std::max(limits::moves, chains.size() / 16);
     for (std::size_t partition = 0; partition < chains.size(); ++partition) {
       auto& each = chains[partition];
       const auto& holders = wanted[partition];
       if (!holders || *holders == each.members || !each.target.empty() || !map_.is_whole(each))
         continue;
+      const auto has_room = [&](member_id who) {
+        return has(each.members, who) || moves[who] < most_moves;
+      };
       if (each.members.empty()) {
         change(each, *holders);
         each.born = map_.version;
-      } else if (std::ranges::all_of(*holders, [&](member_id who) {
-                   return has(each.members, who) || intake[who] < most_intake;
-                 })) {
+      } else if (std::ranges::all_of(*holders, has_room)) {
         change(each, each.members, *holders);
-        for (const auto who : *holders)
-          intake[who] += has(each.members, who) ? 0U : 1U;
+        count(moves, each);
       }
     }
   }
@@ -164,9 +178,9 @@ private:
       if (is_active || (!node.is_present() && has(map_.voters, node.who.id)))
         fit.push_back(&node);
     }
-    const auto size = present >= limits::voters         ? limits::voters
-                      : fit.size() >= 3 && present >= 2 ? 3
-                                                        : present;
+    auto size = std::min(present, limits::voters);
+    if (size != limits::voters && present >= 2)
+      size = std::min<std::size_t>(fit.size(), 3);
     member_list chosen;
     std::multiset<std::string_view> zones;
     while (chosen.size() < size) {
@@ -194,7 +208,7 @@ private:
     for (auto& node : map_.nodes)
       if (node.presence == presence::leaving &&
           (takers_.empty() || !holders.contains(node.who.id)) &&
-          !has(newly_leaving_, node.who.id) && !(node.who.id == leader_ && has_others_leaving()))
+          !has(newly_leaving_, node.who.id) && (node.who.id != leader_ || !has_others_leaving()))
         set(node, presence::absent);
     has_changed_ |= 0 != std::erase_if(map_.nodes, [&](const node_record& node) {
                       return !node.is_present() && !holders.contains(node.who.id) &&

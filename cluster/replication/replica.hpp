@@ -49,7 +49,7 @@ public:
   /// Takes the entries of a snapshot, and what else it has.
   void load(snapshot taken);
 
-  snapshot::progress progress() const { return {applied, time, records}; }
+  detail::progress progress() const { return {applied, time, records}; }
 
   /// For the next snapshot that it sends.
   wire::transfer transfer_header() noexcept { return {id, chain.epoch, ++rounds_, 0, 0, {}}; }

@@ -6,17 +6,17 @@
 
 namespace partita::detail {
 
+/// What a copy holds beside its entries.
+struct progress {
+  sequence applied{};
+  timestamp time;
+  retry_records records;
+
+  void serialize(auto& ar, unsigned) { ar & applied & time & records; }
+};
+
 /// Some of one copy's entries, for another to take in one step.
 struct snapshot {
-  /// What a copy holds beside its entries.
-  struct progress {
-    sequence applied{};
-    timestamp time;
-    retry_records records;
-
-    void serialize(auto& ar, unsigned) { ar & applied & time & records; }
-  };
-
   /// Appends what `store::save` wrote.
   void add(map_id map, type_id type, std::string_view saved);
   /// Appends the entries at one position.

@@ -13,8 +13,8 @@ struct viewer {
   void serialize(auto& ar, unsigned) { ar & text; }
 };
 
-[[maybe_unused]] static void use([[maybe_unused]] const partita::node& node,
-                                 const partita::map<std::string, int>& map) {
+// NOLINTNEXTLINE(misc-use-internal-linkage): it must be compiled
+void use([[maybe_unused]] const partita::node& node, const partita::map<std::string, int>& map) {
 #if MISTAKE == 1 // cannot be serialized
   node.map<std::string, plain>("plain").put("a", {});
 #elif MISTAKE == 2 // an entry processor is a function object

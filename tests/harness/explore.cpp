@@ -28,7 +28,9 @@ public:
     if (!found) {
       way.kept.resize(plan_faults(how_, way).size());
       std::iota(way.kept.begin(), way.kept.end(), 0);
-      if (way.kept.empty() || !(found = run(way)))
+      if (!way.kept.empty())
+        found = run(way);
+      if (!found)
         return std::nullopt;
       shrink(way, *found);
     }

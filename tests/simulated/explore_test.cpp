@@ -124,7 +124,7 @@ TEST_CASE("the check of the copies finds one that differs or lags") {
 
   sim.hold_next({.kind = "update"});
   map.put_async("b", 7);
-  check_text(sim.check_copies().text, {"\"b\" in \"counters\"", "has 7", "has nothing", "heal"});
+  check_text(sim.check_copies().text, {R"("b" in "counters")", "has 7", "has nothing", "heal"});
   sim.heal();
   CHECK(sim.check_copies());
 

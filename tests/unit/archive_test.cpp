@@ -57,7 +57,8 @@ struct foreign {
 };
 
 template <class Archive>
-static void serialize(Archive& ar, foreign& x, unsigned /*version*/) {
+// NOLINTNEXTLINE(misc-use-internal-linkage): as users write it
+void serialize(Archive& ar, foreign& x, unsigned /*version*/) {
   ar& boost::serialization::make_binary_object(x.tag.data(), x.tag.size());
 }
 

@@ -15,6 +15,7 @@ using holdings = std::vector<std::optional<member_list>>;
 
 std::vector<member> members_in(std::size_t count, std::size_t zones = 1, std::size_t hosts = 1) {
   std::vector<member> all;
+  all.reserve(count);
   for (std::size_t i = 0; i < count; ++i)
     all.push_back(
         {member_id{i}, i, fmt::format("host{}:{}", i % hosts, i), "", std::to_string(i % zones)});

@@ -2,8 +2,6 @@
 
 #include "partita/messages/hash.hpp"
 
-#include <boost/container_hash/hash.hpp>
-
 #include <algorithm>
 #include <array>
 #include <set>
@@ -37,6 +35,10 @@ private:
   /// Which operations remain, as two sums of random numbers, and the state.
   using place = std::array<std::uint64_t, 3>;
 
+  struct place_hash {
+    std::size_t operator()(const place& at) const noexcept { return at[0] ^ mix(at[2]); }
+  };
+
   struct choice {
     state_number state;
     /// What may come next, the likeliest last. While the search is deeper, that one is taken.
@@ -65,7 +67,8 @@ private:
          !ends_.empty() && at != remaining_.end() && operations_[*at].begin < ends_.begin()->first;
          ++at)
       candidates.push_back(*at);
-    std::ranges::stable_sort(candidates, {}, [&](auto index) { return operations_[index].end; });
+    std::ranges::sort(candidates, {},
+                      [&](auto index) { return std::pair{operations_[index].end, index}; });
     std::unordered_set<std::size_t> alike;
     std::erase_if(candidates,
                   [&](auto index) { return !alike.insert(operations_[index].likeness).second; });
@@ -108,7 +111,7 @@ private:
   /// Of those that remain and have one.
   std::set<std::pair<std::uint64_t, std::size_t>> ends_;
   place here_{};
-  std::unordered_set<place, boost::hash<place>> visited_;
+  std::unordered_set<place, place_hash> visited_;
   std::vector<choice> path_;
   linearization best_;
   std::size_t fewest_ends_ = std::numeric_limits<std::size_t>::max();

@@ -36,7 +36,8 @@ public:
       next.lasts = span();
       next.text += next.undo ? " for " + harness::to_string(next.lasts) : "";
     }
-    std::ranges::stable_sort(plan, {}, &planned_fault::moment);
+    std::ranges::sort(plan, {},
+                      [](const planned_fault& each) { return std::tie(each.moment, each.text); });
     return plan;
   }
 

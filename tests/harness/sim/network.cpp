@@ -159,7 +159,7 @@ bool network::is_trapped(stream& line, const wire::message& message) {
   });
   if (found == traps_.end())
     return false;
-  const auto trap = *found;
+  const auto trap = *found; // NOLINT(performance-unnecessary-copy-initialization): it is erased
   trap->has_sprung = true;
   time_.record(fmt::format("a trap {} the message to {}: {}", trap->cuts ? "cuts" : "holds",
                            to_string(line.to.who), narrator_.tell(message)),

@@ -232,6 +232,7 @@ std::string simulation::describe_wait() {
       obstacles.empty() ? " no fault" : summarize(obstacles));
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): no wait fails once all have stopped
 void simulation::tear_down() noexcept {
   const on_duty free_to_wait{duty::none};
   const bool was_abandoning = std::exchange(is_abandoning, true);
