@@ -40,9 +40,10 @@ public:
     members_.clear();
   }
 
-  json ask(const std::string& command, const std::function<void()>& meanwhile = [] {}) const {
+  json ask(const std::string& command, const std::function<void()>& meanwhile = {}) const {
     members_.front().write_line(command);
-    meanwhile();
+    if (meanwhile)
+      meanwhile();
     auto answer = json::parse(members_.front().read_line());
     if (answer.contains("error"))
       throw std::runtime_error{fmt::format("{}: {}: {}", name_, command, answer["error"].dump())};
