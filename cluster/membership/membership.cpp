@@ -185,6 +185,9 @@ membership::orders membership::proceed() {
     dossiers_.clear();
     last_led_ = clock_;
     has_new_wishes_ |= !wishes_.is_empty();
+    if (!has_leader()) // at once, as those who know where the cluster has gone may be leaving too
+      for (const auto peer : links_)
+        knock_at(peer);
     if (agreement_.is_leader()) {
       // It has had no reason to hear from anyone but the leader before it.
       std::erase_if(last_heard_, [&](const auto& each) { return each.first != former_leader_; });
