@@ -56,13 +56,14 @@ public:
       sim_.expect(each.end.ready(), "a call is past its deadline");
 
     const bool has_majority = sim_.client().health().has_majority;
-    sim_.expect(has_majority || may_have_lost_majority(), "the cluster has no majority");
+    sim_.expect(has_majority || may_have_lost_majority() || is_client_stranded(),
+                "the cluster has no majority");
     if (has_majority && first_alive())
       check_lists();
     sim_.expect(history_.check(
         std::size_t{0}, [](std::size_t& length, bool writes) { return length += writes ? 1 : 0; }));
     sim_.expect(sim_.check_copies());
-    if (const auto survivor = first_alive())
+    if (const auto survivor = first_alive(); survivor && !is_client_stranded())
       check_progress(*survivor, has_majority);
   }
 
@@ -78,6 +79,19 @@ private:
     const auto killed = count("is killed");
     const bool has_three_voters = sim_.size() - count("starts") > 2 && count("to leave") == 0;
     return killed > (has_three_voters ? 1 : 0) || have_all_left();
+  }
+
+  /// Whether every seed and every member that it has heard of is gone, which no node survives.
+  bool is_client_stranded() const {
+    const auto known = sim_.client().members();
+    const auto founders = sim_.size() - count("starts");
+    for (std::size_t member = 0; member < sim_.size(); ++member) {
+      const auto name = fmt::format("member {}", member);
+      if (sim_.is_alive(member) &&
+          (member < founders || std::ranges::count(known, name, &partita::member::name) != 0))
+        return false;
+    }
+    return true;
   }
 
   /// The last to go have nobody to hand over to, even if one that is voted out is still alive.
