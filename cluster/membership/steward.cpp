@@ -179,8 +179,11 @@ private:
         fit.push_back(&node);
     }
     auto size = std::min(present, limits::voters);
-    if (size != limits::voters && present >= 2)
-      size = std::min<std::size_t>(fit.size(), 3);
+    // A lone member has a majority only with absent voters that are alive, or with leavers.
+    const bool is_none_leaving =
+        std::ranges::count(map_.nodes, presence::leaving, &node_record::presence) == 0;
+    if (size != limits::voters && fit.size() >= 3 && (present >= 2 || is_none_leaving))
+      size = 3;
     member_list chosen;
     std::multiset<std::string_view> zones;
     while (chosen.size() < size) {
