@@ -114,6 +114,7 @@ private:
 
   json stall(clock::time_point until) {
     clock::duration longest{};
+    ++members_struck_;
     increments_ += call_with_futures(on_, until, &longest);
     return {{"value", 1000 * seconds{longest}.count()}};
   }
@@ -152,6 +153,8 @@ private:
     if (std::cmp_not_equal(total, increments_) || node_.stats().repairs != 0)
       throw std::runtime_error{fmt::format("{} increments, but a total of {} and {} repairs",
                                            increments_, total, node_.stats().repairs)};
+    if (node_.stats().lost_members > members_struck_)
+      throw std::runtime_error{"a member was voted out although nothing happened to it"};
     return json::object();
   }
 
@@ -173,6 +176,7 @@ private:
   node node_;
   target on_;
   std::size_t increments_ = 0;
+  std::size_t members_struck_ = 0;
 };
 
 } // namespace

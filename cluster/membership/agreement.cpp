@@ -52,10 +52,14 @@ void agreement::propose(cluster_map next) {
 }
 
 void agreement::beat() {
-  const auto all_voters = voters();
+  // A voter that the proposal drops from the map is still needed to decide it.
+  auto audience = voters();
   for (const auto& node : accepted_->nodes)
-    if (node.who.id != self_ && (node.is_present() || has(all_voters, node.who.id)))
-      send(node.who.id, wire::heartbeat{term_});
+    if (node.is_present() && !has(audience, node.who.id))
+      audience.push_back(node.who.id);
+  for (const auto who : audience)
+    if (who != self_)
+      send(who, wire::heartbeat{term_});
 }
 
 void agreement::learn(const cluster_map& map) {

@@ -76,15 +76,15 @@ TEST_CASE("a node that may only join founds nothing") {
       errc::join_failed, {"no cluster was found"});
 }
 
-TEST_CASE("a processor that stalls gets nobody voted out") {
-  grid cluster{3, {.failure_timeout = 1s}};
+TEST_CASE("a processor that sleeps for ten seconds gets nobody voted out") {
+  grid cluster;
   const auto map = cluster.open(0);
   const auto key = key_held_by(map, {1, 2});
   const auto nap = [](const counter&, bool is_long) {
-    std::this_thread::sleep_for(is_long ? 2500ms : 0ms);
+    std::this_thread::sleep_for(is_long ? 10s : 0s);
   };
   for (int i = 0; i < 200; ++i) // so that it runs on the thread that reads the links
     map.execute_on_key(key, nap, false);
-  map.execute_on_key(key, nap, true);
+  map.with_timeout(1min).execute_on_key(key, nap, true);
   CHECK(cluster.log.count() == 0);
 }

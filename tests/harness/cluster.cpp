@@ -136,6 +136,10 @@ duration cluster::now() const noexcept {
   return world_->time->now - world_->time->origin;
 }
 
+harness::traffic cluster::traffic() const noexcept {
+  return world_->links.sent();
+}
+
 std::uint64_t cluster::random(std::uint64_t bound) {
   require(bound != 0, "no number is below 0");
   return world_->choices.below(bound);

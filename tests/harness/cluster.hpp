@@ -130,6 +130,8 @@ public:
 
   std::uint64_t seed() const noexcept;
 
+  harness::traffic traffic() const noexcept;
+
   // Faults. Those on a member that is dead do nothing.
 
   /// As `kill -9` does. The member's own calls end at once.

@@ -33,6 +33,14 @@ struct options {
   std::function<void(caf::actor_system_config&)> configure = {};
 };
 
+/// The bytes that all nodes have sent each other.
+struct traffic {
+  /// Heartbeats and the cluster map.
+  std::size_t control = 0;
+  /// Calls, entries and jobs.
+  std::size_t data = 0;
+};
+
 /// Which message a trap waits for. What is left out matches anything.
 struct message_filter {
   /// The word with which the trace begins such a message: "request", "update", "reply" and so on.

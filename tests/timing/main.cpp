@@ -61,6 +61,24 @@ void report_search(std::string_view what, const harness::search& how, std::size_
   });
 }
 
+/// Prints the control traffic of a cluster at rest, and of each kind of change.
+void report_traffic(std::size_t members) {
+  harness::cluster sim{{.members = members}};
+  const auto kib_for = [&](const auto& action) {
+    const auto before = sim.traffic().control;
+    action();
+    sim.settle();
+    return static_cast<double>(sim.traffic().control - before) / 1024;
+  };
+  const auto map = kib_for([&] { sim.node(0).map<std::string, std::int64_t>("counters"); });
+  const auto rest = kib_for([&] { sim.advance(std::chrono::seconds{10}); }) / 10;
+  const auto join = kib_for([&] { sim.add(); });
+  const auto loss = kib_for([&] { sim.kill(1); });
+  fmt::print("{:3} members: {:.1f} KiB/s at rest, {:.0f} KiB for a new map, {:.0f} for a join, "
+             "{:.0f} for a loss\n",
+             members, rest, map, join, loss);
+}
+
 } // namespace
 
 int main() try {
@@ -76,6 +94,8 @@ int main() try {
   report_search("2,000 calls, 8 at a time, all faults", {.seeds = 30}, 2000, 8);
   report_search("200 calls on 30 members, all faults", {.cluster = {.members = 30}, .seeds = 10},
                 200, 8);
+  for (const auto members : {3U, 10U, 30U, 100U, 200U})
+    report_traffic(members);
 } catch (const std::exception& failure) {
   std::cerr << "partita: " << failure.what() << '\n';
   return 1;

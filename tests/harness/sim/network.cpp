@@ -79,6 +79,7 @@ void network::send(stream& line, const wire::message& what) {
     return;
   buffer bytes;
   wire::write_frame(bytes, what);
+  (line.from.plane == wire::plane::control ? sent_.control : sent_.data) += bytes.size();
   push(line, {is_routine(what) ? frame::kind::routine : frame::kind::message,
               std::string{bytes.view()},
               {},

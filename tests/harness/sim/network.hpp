@@ -35,6 +35,8 @@ public:
   /// Whether anything but heartbeats and their like is on its way, or about to be dialled.
   bool is_moving() const noexcept { return moving_ != 0; }
 
+  harness::traffic sent() const noexcept { return sent_; }
+
   /// One line for each direction of a connection in which a message is held back.
   std::vector<std::string> obstacles();
 
@@ -150,6 +152,7 @@ private:
   /// By the sender's node and plane, and the receiver.
   std::map<std::tuple<std::size_t, wire::plane, member_id>, stream> streams_;
   std::vector<std::shared_ptr<snare>> traps_;
+  harness::traffic sent_;
   std::size_t moving_ = 0;
   std::uint64_t connections_ = 0;
 };

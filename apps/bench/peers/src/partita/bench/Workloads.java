@@ -216,7 +216,7 @@ final class Workloads {
     long start = System.nanoTime();
     while (!condition.getAsBoolean()) {
       require(secondsSince(start) < PATIENCE_SECONDS, "timed out waiting for " + what);
-      Thread.sleep(50);
+      Thread.sleep(10);
     }
   }
 
