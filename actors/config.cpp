@@ -29,6 +29,8 @@ config checked(config settings) {
   check("join_timeout", settings.join_timeout);
   check("call_timeout", settings.call_timeout);
   check("failure_timeout", settings.failure_timeout);
+  if (settings.leave_timeout.count() < 0)
+    refuse("leave_timeout must be 0 or more");
   if (settings.leave_timeout.count() != 0)
     check("leave_timeout", settings.leave_timeout);
   if (settings.failure_timeout < 2 * membership::heartbeat_period)
@@ -44,7 +46,9 @@ config checked(config settings) {
   if (!is_client && settings.listen.empty() && !settings.seeds.empty())
     refuse("a member with seeds must listen; set listen, or make it a client");
   if (settings.seeds.empty() && (settings.role != role::member || settings.join_only))
-    refuse("a node that founds no cluster needs seeds");
+    refuse("a witness, a client or a node that is join_only founds no cluster, and needs seeds");
+  if (settings.listen.empty() && !settings.advertise.empty())
+    refuse("a node that does not listen has nothing to advertise; set listen");
   if (!settings.logger) {
     settings.logger = std::make_shared<spdlog::logger>(
         "partita", std::make_shared<spdlog::sinks::stderr_sink_mt>());

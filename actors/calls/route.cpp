@@ -196,9 +196,10 @@ bool route::tick_lane(instant now) {
   std::vector<lane::dropped> late;
   with_lane([&](outlet& out) { late = lane_.tick(now, out); });
   if (!late.empty())
-    end_all(late, {errc::timeout,
-                   "no answer came before the deadline; see whether the member keeps "
-                   "pace and the cluster has a majority, or allow more time with with_timeout()"});
+    end_all(late,
+            {errc::timeout,
+             "no answer came before the deadline; see whether the member and its backups keep "
+             "pace and the cluster has a majority, or allow more time with with_timeout()"});
   return true;
 }
 

@@ -34,11 +34,9 @@ member_list job_post::drop_absent(const cluster_map& map) {
   return absent;
 }
 
-bool job_post::is_linked_to_members(const cluster_map& map) {
+bool job_post::is_linked_to(member_id peer) const {
   const std::scoped_lock lock{mutex_};
-  return std::ranges::all_of(map.members(), [&](const member& who) {
-    return who.id == self_ || linked_.contains(who.id);
-  });
+  return peer == self_ || linked_.contains(peer);
 }
 
 } // namespace partita::detail

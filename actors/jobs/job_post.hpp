@@ -20,12 +20,12 @@ public:
   /// Drops what waits for nodes that are not present, and gives those.
   member_list drop_absent(const cluster_map& map);
 
-  bool is_linked_to_members(const cluster_map& map);
+  bool is_linked_to(member_id peer) const;
 
 private:
   member_id self_;
   post& out_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::set<member_id> linked_;
   std::map<member_id, std::vector<wire::message>> waiting_;
 };

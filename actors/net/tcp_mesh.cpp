@@ -201,11 +201,16 @@ private:
     if (hello == nullptr)
       throw error{errc::join_failed, "it did not begin with a greeting"};
     if (hello->cluster != own_.cluster)
-      throw error{errc::join_failed, fmt::format("the cluster names differ: {} and {}",
-                                                 excerpt(hello->cluster), excerpt(own_.cluster))};
+      throw error{
+          errc::join_failed,
+          fmt::format("the cluster names differ: the one that dials has {}, and the other {}",
+                      excerpt(hello->cluster), excerpt(own_.cluster))};
     if (hello->partitions != own_.partitions)
-      throw error{errc::join_failed, fmt::format("the numbers of partitions differ: {} and {}",
-                                                 hello->partitions, own_.partitions)};
+      throw error{
+          errc::join_failed,
+          fmt::format(
+              "the numbers of partitions differ: the one that dials has {}, and the other {}",
+              hello->partitions, own_.partitions)};
     if (hello->id == own_.id || hello->id == member_id{})
       throw error{errc::join_failed,
                   "a seed is this node under another address; set advertise to it"};

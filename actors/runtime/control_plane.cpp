@@ -70,10 +70,11 @@ void control_plane::send(member_id to, const wire::message& what) {
 }
 
 void control_plane::on_frames(member_id from, std::span<const std::string_view> payloads) {
-  act([&](membership& own) {
-    for (const auto payload : payloads)
+  // One at a time, so that no version of the map goes unseen.
+  for (const auto payload : payloads)
+    act([&](membership& own) {
       own.on(from, std::get<wire::control>(wire::read_message(payload)));
-  });
+    });
 }
 
 void control_plane::on_link_up(member_id peer) {

@@ -72,6 +72,7 @@ private:
   void prefetch(const wire::message& message, lookup_step step) const;
   void wait_for(census& actors);
 
+  void wait_for_links(instant deadline);
   void follow(const map_version& map);
   void dial_members(const cluster_map& map);
   void announce(const member_event& event);
@@ -85,6 +86,7 @@ private:
   member_id self() const noexcept override { return self_.id; }
   epoch latest_epoch() const noexcept override { return cluster_.version(); }
   const catalog& types() const noexcept override { return types_; }
+  bool is_linked_to(member_id peer) const override { return job_post_.is_linked_to(peer); }
   bool has_room_for(member_id peer) const noexcept override { return links_->has_room_for(peer); }
   timestamp wall_time() const noexcept override { return time_->wall_time(); }
   std::uint64_t random() noexcept override { return time_->random(); }

@@ -9,20 +9,36 @@ namespace partita::detail {
 
 void runtime::join() {
   const auto is_in = [this] { return map() && map()->is_present(self()); };
-  control_.wait_until([&](const membership& own) { return is_in() || own.refusal(); },
-                      time_->now() + settings_.join_timeout);
+  const auto deadline = time_->now() + settings_.join_timeout;
+  control_.wait_until([&](const membership& own) { return is_in() || own.refusal(); }, deadline);
   if (const auto why = control_.read([&](const membership& own) {
         return is_in() ? std::nullopt : std::optional{own.refusal().value_or(own.hindrance())};
       }))
     throw error{errc::join_failed, to_string(self_) + " could not join: " + *why};
+  wait_for_links(self_.role == role::member ? deadline : time_->now() + settings_.failure_timeout);
+}
+
+void runtime::wait_for_links(instant deadline) {
+  const auto unlinked = [this]() -> std::optional<member> {
+    for (const auto& who : map()->members())
+      if (!is_linked_to(who.id))
+        return who;
+    return std::nullopt;
+  };
   // Calls would wait for the links anyway, but only those tell which types the others have.
-  control_.wait_until([&](const membership&) { return job_post_.is_linked_to_members(*map()); },
-                      time_->now() + settings_.failure_timeout);
+  control_.wait_until([&](const membership&) { return !unlinked(); }, deadline);
+  if (const auto who = unlinked(); who && self_.role == role::member) {
+    leave();
+    throw error{errc::join_failed,
+                fmt::format("{} could not join: it has no link to {}; see whether each is reached "
+                            "at the address that it advertises, {} and {}",
+                            to_string(self_), to_string(*who), self_.address, who->address)};
+  }
 }
 
 bool runtime::leave() {
   if (!links_ || is_stopping_ || settings_.leave_timeout.count() == 0)
-    return !links_;
+    return !links_ || has_left();
   start_leaving();
   control_.wait_until(&membership::may_stop, time_->now() + settings_.leave_timeout);
   if (!has_left())
@@ -60,6 +76,9 @@ std::size_t runtime::reset_lost_partitions() {
   router_.check_open();
   if (!may_block())
     refuse_blocking("resetting partitions", outcome::not_applied);
+  if (!health().has_majority)
+    throw error{errc::member_lost, "this node reaches no majority, so it cannot tell which "
+                                   "partitions are lost; wait, or call recover_majority()"};
   std::set<wire::chain_at> lost;
   const auto known = map();
   known->for_each_chain([&](chain_id id, const chain& copies) {

@@ -19,8 +19,11 @@ constexpr milliseconds gathering_period{4};
 bool is_in_flux(const cluster_map& map) {
   bool has_absent_copy = false;
   const auto is_active = [](const node_record& node) { return node.presence == presence::active; };
-  if (std::ranges::all_of(map.nodes, is_active))
-    return false;
+  const auto may_vote = [](const node_record& node) { return node.who.role != role::client; };
+  if (std::ranges::all_of(map.nodes, is_active)) {
+    const auto fit = static_cast<std::size_t>(std::ranges::count_if(map.nodes, may_vote));
+    return map.voters.size() < (fit == 4 ? 3 : std::min(fit, limits::voters));
+  }
   map.for_each_chain([&](chain_id, const chain& copies) {
     has_absent_copy |= !map.is_whole(copies) && !map.is_lost(copies);
   });
@@ -68,6 +71,9 @@ void membership::on(member_id from, const wire::control& message) {
 }
 
 void membership::on(member_id from, const wire::knock& knock) {
+  // A client that has outlived its cluster must not keep the seeds from founding another.
+  if (setup_.self.role == role::client && knock.known == epoch{})
+    return;
   if (const auto& map = agreement_.decided())
     agreement_.send(from, wire::referral{agreement_.is_leader(), knock.known < map->version
                                                                      ? std::optional{*map}
@@ -235,8 +241,15 @@ bool membership::may_stop() const {
 }
 
 std::string membership::hindrance() const {
-  if (heard_of_ || agreement_.accepted())
-    return "its cluster has no leader that it reaches";
+  if (const auto* map = agreement_.accepted() ? agreement_.accepted().get()
+                                              : (heard_of_ ? &*heard_of_ : nullptr)) {
+    std::vector<std::string> voters;
+    for (const auto who : map->voters)
+      voters.push_back(map->name_of(who));
+    return fmt::format("its cluster has no leader that it reaches. The voters are {}; if most of "
+                       "them are gone for good, call recover_majority() on a survivor, or stop all",
+                       fmt::join(voters, ", "));
+  }
   if (last_refusal_)
     return *last_refusal_;
   auto missing = setup_.seeds;
@@ -246,8 +259,13 @@ std::string membership::hindrance() const {
       return to_string(pledge.who) + " has another list of seeds";
     std::erase(missing, pledge.who.address);
   }
-  return fmt::format("no cluster was found, and no seed that would found one answered at {}",
-                     fmt::join(missing, ", "));
+  if (missing.empty())
+    return "no cluster was found, and its seeds cannot found one: none may be join_only, and one "
+           "must be a member";
+  return fmt::format(
+      "no cluster was found. The seeds at {} are down, or join_only, or have stopped "
+      "because their settings differ",
+      fmt::join(missing, ", "));
 }
 
 bool membership::is_in() const noexcept {

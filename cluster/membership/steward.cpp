@@ -198,7 +198,28 @@ private:
     if (chosen.empty())
       chosen.push_back(leader_);
     std::ranges::sort(chosen);
-    has_changed_ |= std::exchange(map_.voters, chosen) != chosen;
+    are_voters_kept_ = chosen != map_.voters && !may_take_over(chosen);
+    if (!are_voters_kept_)
+      has_changed_ |= std::exchange(map_.voters, chosen) != chosen;
+  }
+
+  /// A proposal needs a majority of its own voters, so one that names dead ones is never decided,
+  /// and nothing after it. They must have shown that they are alive since a voter asked to leave.
+  bool may_take_over(const member_list& chosen) const {
+    const auto is_leaving_voter = [&](const node_record& node) {
+      return node.presence == presence::leaving && has(map_.voters, node.who.id);
+    };
+    if (!newly_leaving_.empty() || (chosen.size() < 3 && map_.has_moves() &&
+                                    std::ranges::any_of(map_.nodes, is_leaving_voter)))
+      return false;
+    const auto alive = std::ranges::count_if(chosen, [&](member_id who) {
+      const auto file = heard_.find(who);
+      const bool is_up_to_date =
+          file != heard_.end() && successor(file->second.seen) == map_.version;
+      return who == leader_ || (map_.is_present(who) && is_up_to_date) ||
+             map_.is_registered(who, map_.version);
+    });
+    return 2 * alive > std::ssize(chosen);
   }
 
   /// Lets go of those that are leaving, once they hold nothing or nobody is left to take it, and
@@ -210,6 +231,7 @@ private:
     });
     for (auto& node : map_.nodes)
       if (node.presence == presence::leaving &&
+          !(are_voters_kept_ && has(map_.voters, node.who.id)) &&
           (takers_.empty() || !holders.contains(node.who.id)) &&
           !has(newly_leaving_, node.who.id) && (node.who.id != leader_ || !has_others_leaving()))
         set(node, presence::absent);
@@ -234,6 +256,7 @@ private:
   std::vector<member> takers_;
   /// They stay for this version, so that every node can tell them from those that are lost.
   member_list newly_leaving_;
+  bool are_voters_kept_ = false;
   bool has_changed_ = false;
 };
 

@@ -15,7 +15,7 @@ void handover::note(map_id map, std::span<const position> changed) {
 }
 
 void handover::on(const wire::receipt& receipt) {
-  if (receipt.round == round_)
+  if (receipt.round == round_ && !is_first_)
     awaited_.erase(std::ranges::remove(awaited_, receipt.newcomer).begin(), awaited_.end());
   proceed();
 }
@@ -43,6 +43,8 @@ void handover::start() {
   is_first_ = true;
   rounds_of_changes_ = 0;
   phase_ = phase::copying;
+  std::ranges::copy_if(newcomers_, std::back_inserter(awaited_),
+                       [&](member_id who) { return !copy_.host.is_linked_to(who); });
   if (newcomers_.empty()) {
     stop_the_chain();
     phase_ = phase::all_sent;

@@ -37,7 +37,7 @@ private:
 
   replica& copy_;
   member_list newcomers_;
-  /// Those that lack the snapshot of `round_`.
+  /// Those that lack the snapshot of `round_`, or at the start those with no link.
   member_list awaited_;
   std::uint64_t round_ = 0;
   phase phase_ = phase::copying;

@@ -13,6 +13,7 @@ public:
   /// The version of `map()`, which is quicker to get.
   virtual epoch latest_epoch() const noexcept = 0;
   virtual const catalog& types() const noexcept = 0;
+  virtual bool is_linked_to(member_id peer) const = 0;
   /// Whether the link to `peer` is up and keeps pace.
   virtual bool has_room_for(member_id peer) const noexcept = 0;
   virtual bool is_stopping() const noexcept = 0;

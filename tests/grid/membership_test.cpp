@@ -66,6 +66,18 @@ TEST_CASE("a lone seed that restarts finds its cluster, and founds no other") {
   CHECK(open(*seed).get("a") == 1);
 }
 
+TEST_CASE("a client that outlives its cluster does not keep the seeds from founding another") {
+  const auto seeds = partita::apps::free_ports(1);
+  const log_book log;
+  const partita::config founder{
+      .listen = seeds.front(), .seeds = seeds, .logger = log.logger(), .leave_timeout = {}};
+  std::optional<partita::node> seed{founder};
+  const partita::node client{
+      {.seeds = seeds, .logger = log.logger(), .role = partita::role::client, .leave_timeout = {}}};
+  seed.emplace(founder);
+  CHECK(seed->health().has_majority);
+}
+
 TEST_CASE("a node that may only join founds nothing") {
   const auto seeds = partita::apps::free_ports(1);
   check_error(

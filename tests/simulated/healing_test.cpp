@@ -191,6 +191,29 @@ TEST_CASE("a lost majority stops changes until it is recovered") {
   CHECK(copies(map, "a") == held(2, 1));
 }
 
+TEST_CASE("a recovered majority leaves out the members that are silent") {
+  harness::cluster sim{seeded()};
+  const auto map = open(sim, 2, 2);
+  map.put("a", 1);
+  sim.freeze(0);
+  sim.freeze(1);
+  sim.advance(3s);
+  sim.node(2).recover_majority();
+  CHECK(map.get("a") == 1);
+  CHECK(sim.node(2).members().size() == 1);
+}
+
+TEST_CASE("a member that leaves keeps its vote until a silent one has been voted out") {
+  harness::cluster sim{seeded()};
+  const auto map = open(sim, 0);
+  map.execute_on_keys(keys(100), add{1});
+  sim.freeze(1);
+  sim.leave(2);
+  sim.settle();
+  CHECK(sim.node(0).health().is_settled());
+  CHECK(map.size() == 100);
+}
+
 TEST_CASE("watchers hear who joins, leaves and is lost") {
   harness::cluster sim{seeded()};
   std::string heard;

@@ -121,6 +121,7 @@ private:
     detail::epoch latest_epoch() const noexcept override { return owner.map_->version; }
     void hand_over(wire::chain_at /*which*/) override { FAIL("the chain has no target"); }
     const catalog& types() const noexcept override { return owner.types_; }
+    bool is_linked_to(member_id /*peer*/) const override { return true; }
     bool has_room_for(member_id /*peer*/) const noexcept override { return true; }
     bool is_stopping() const noexcept override { return false; }
     timestamp wall_time() const noexcept override {
