@@ -227,7 +227,9 @@ std::optional<milliseconds> membership::next_alarm() {
 }
 
 bool membership::has_left() const {
-  return wishes_.is_leaving && !is_in() && !wants_in();
+  // A proposal may be about to let it back in, with a vote.
+  return wishes_.is_leaving && !is_in() && !wants_in() &&
+         !agreement_.accepted()->is_present(self());
 }
 
 bool membership::may_stop() const {
@@ -276,11 +278,11 @@ bool membership::wants_in() const {
   const auto& map = agreement_.decided();
   if (is_in() || !wishes_.is_leaving || !map)
     return !is_in();
-  // One that was voted out on its way out may have the last copy of something to hand over.
-  bool holds_copies = false;
+  // One that was voted out on its way out may have its vote, or a last copy, to hand over.
+  bool is_needed = has(map->voters, self());
   map->for_each_chain(
-      [&](chain_id, const chain& copies) { holds_copies |= has(copies.members, self()); });
-  return holds_copies && std::ranges::any_of(map->nodes, &node_record::takes_copies);
+      [&](chain_id, const chain& copies) { is_needed |= has(copies.members, self()); });
+  return is_needed && std::ranges::any_of(map->nodes, &node_record::takes_copies);
 }
 
 wire::petition membership::petition(bool to_join) const {

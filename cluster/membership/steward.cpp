@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace partita::detail {
 namespace {
 
@@ -204,22 +206,21 @@ private:
   }
 
   /// A proposal needs a majority of its own voters, so one that names dead ones is never decided,
-  /// and nothing after it. They must have shown that they are alive since a voter asked to leave.
+  /// and nothing after it. They must have answered this leader, and again since a voter asked to
+  /// leave.
   bool may_take_over(const member_list& chosen) const {
-    const auto is_leaving_voter = [&](const node_record& node) {
+    const bool is_voter_leaving = std::ranges::any_of(map_.nodes, [&](const node_record& node) {
       return node.presence == presence::leaving && has(map_.voters, node.who.id);
-    };
-    if (!newly_leaving_.empty() || (chosen.size() < 3 && map_.has_moves() &&
-                                    std::ranges::any_of(map_.nodes, is_leaving_voter)))
-      return false;
-    const auto alive = std::ranges::count_if(chosen, [&](member_id who) {
-      const auto file = heard_.find(who);
-      const bool is_up_to_date =
-          file != heard_.end() && successor(file->second.seen) == map_.version;
-      return who == leader_ || (map_.is_present(who) && is_up_to_date) ||
-             map_.is_registered(who, map_.version);
     });
-    return 2 * alive > std::ssize(chosen);
+    if (is_voter_leaving && (!newly_leaving_.empty() || (chosen.size() < 3 && map_.has_moves())))
+      return false;
+    const auto is_alive = [&](member_id who) {
+      const auto file = heard_.find(who);
+      const auto seen = file != heard_.end() && map_.is_present(who) ? file->second.seen : epoch{};
+      return who == leader_ || map_.is_registered(who, map_.version) ||
+             (is_voter_leaving ? successor(seen) == map_.version : seen != epoch{});
+    };
+    return 2 * std::ranges::count_if(chosen, is_alive) > std::ssize(chosen);
   }
 
   /// Lets go of those that are leaving, once they hold nothing or nobody is left to take it, and

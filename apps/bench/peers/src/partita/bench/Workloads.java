@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadLocalRandom;
@@ -75,13 +76,21 @@ final class Workloads {
   /** Calls as {@link #async} does, and measures the longest wait in milliseconds. */
   String stall(int millis) {
     double[] longest = {0};
+    long[] failures = {0};
     callInRing(
         deadline(start(), millis),
         call -> {
           long start = System.nanoTime();
-          call.getAsLong();
+          try {
+            call.getAsLong();
+          } catch (CompletionException e) {
+            failures[0]++; // Its wait counts all the same.
+          }
           longest[0] = Math.max(longest[0], secondsSince(start));
         });
+    if (failures[0] > 0) {
+      System.err.println(failures[0] + " of the peer's calls failed");
+    }
     return value(longest[0] * 1e3);
   }
 
