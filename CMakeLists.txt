@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(partita VERSION 0.1.0 DESCRIPTION "An in-memory data grid on CAF" LANGUAGES CXX)
+project(partita VERSION 0.2.0 DESCRIPTION "An in-memory data grid on CAF" LANGUAGES CXX)
 
 option(PARTITA_DEMO "Build the demos" OFF)
 option(PARTITA_BENCH "Build the benchmarks" OFF)
@@ -12,6 +12,7 @@ include(Layers)
 
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS serialization)
 find_package(CAF REQUIRED MODULE)
+find_package(CSV REQUIRED MODULE)
 find_package(fmt 9 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
@@ -20,10 +21,11 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # Each layer sees the headers of those before it, and no others.
 partita_layer(OBJECT messages Boost::serialization fmt::fmt)
 target_include_directories(partita_messages SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
-partita_layer(OBJECT processors partita_messages)
+partita_layer(OBJECT processors partita_messages CSV::csv)
 partita_layer(OBJECT cluster partita_processors)
 partita_layer(OBJECT actors partita_cluster CAF::core spdlog::spdlog)
 partita_stage(actors actors/partita.hpp partita.hpp)
+partita_stage(processors processors/connectors/json.hpp json.hpp)
 
 set(partita_layers messages processors cluster actors)
 add_library(partita STATIC)
@@ -34,7 +36,7 @@ foreach(layer IN LISTS partita_layers)
 endforeach()
 target_include_directories(partita PUBLIC $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(partita PUBLIC cxx_std_20)
-target_link_libraries(partita PUBLIC Boost::serialization CAF::core CAF::io fmt::fmt spdlog::spdlog
+target_link_libraries(partita PUBLIC Boost::serialization CAF::core CAF::io CSV::csv fmt::fmt spdlog::spdlog
                                      Threads::Threads)
 # Members know each other's lambdas by it.
 target_link_options(partita INTERFACE LINKER:--build-id)

@@ -29,10 +29,18 @@ health health_of(const cluster_map& map, member_id self, bool has_leader) {
 
 std::vector<member_event> events_between(const cluster_map& before, const cluster_map& after) {
   using enum member_event::kind;
+  // One that is voted out on its way out still has copies that others could have taken.
+  const auto has_left = [&](const node_record& node) {
+    bool holds_copies = false;
+    after.for_each_chain(
+        [&](chain_id, const chain& copies) { holds_copies |= has(copies.members, node.who.id); });
+    return node.presence == presence::leaving &&
+           (!holds_copies || std::ranges::none_of(after.nodes, &node_record::takes_copies));
+  };
   std::vector<member_event> events;
   for (const auto& node : before.nodes)
     if (node.is_present() && !after.is_registered(node.who.id, node.since))
-      events.push_back({node.presence == presence::leaving ? left : lost, node.who});
+      events.push_back({has_left(node) ? left : lost, node.who});
   for (const auto& node : after.nodes)
     if (node.is_present() && !before.is_registered(node.who.id, node.since))
       events.push_back({joined, node.who});

@@ -1,20 +1,58 @@
 #include "partita/actors/job.hpp"
 
+#include "partita/processors/jobs/task_graph.hpp"
+
 #include <algorithm>
 
 namespace partita {
+namespace {
 
-std::vector<std::string_view> job::output_of(const wire::vertex& source) const {
-  const auto& vertices = state_->vertices;
-  const auto found = std::ranges::find(vertices, &source, &std::shared_ptr<wire::vertex>::get);
-  if (found == vertices.end())
-    throw error{errc::invalid_argument,
-                "vertex " + detail::in_quotes(source.name) + " is not in this job's graph"};
+template <class T>
+future<T> known(const detail::job_state& state, T value) {
+  const auto made = std::make_shared<detail::promised<T>>();
+  made->home = state.home;
+  made->value = std::move(value);
+  made->complete(std::nullopt);
+  return future<T>{made};
+}
+
+bool is_known_to_be_over(const detail::job_state& state) {
+  return state.is_done() && is_over(state.report.status);
+}
+
+} // namespace
+
+future<job_report> job::report_async() const {
+  return is_known_to_be_over(*state_) ? known(*state_, state_->report) : desk_->report(id());
+}
+
+future<bool> job::cancel_async() const {
+  return is_known_to_be_over(*state_)
+             ? known(*state_, state_->report.status == job_status::cancelled)
+             : desk_->cancel(id());
+}
+
+std::vector<std::string_view> job::output_of(const detail::vertex_plan& source) const {
+  const auto index = state_->plan.find(source);
+  if (!index)
+    detail::refuse_vertex(source.name, "is not in a graph that this handle was submitted with");
   join();
+  if (std::ranges::none_of(state_->edges, [&](const wire::edge& edge) {
+        return edge.from == *index && edge.is_output();
+      }))
+    detail::refuse_vertex(source.name, "has an edge from it, so its items do not come here");
   std::vector<std::string_view> chunks;
-  for (const auto& [origin, items] : state_->output)
-    if (origin.first == found - vertices.begin())
-      chunks.emplace_back(items);
+  std::size_t count = 0;
+  for (const auto& [origin, output] : state_->outputs) {
+    if (origin.first == *index && state_->output_run == state_->report.committed_run) {
+      chunks.emplace_back(output.items);
+      count += output.count;
+    }
+  }
+  if (count != state_->report.vertices.at(*index).emitted)
+    throw error{errc::member_lost,
+                "the job has completed while this node was away, and without sending it the items",
+                outcome::unknown};
   return chunks;
 }
 

@@ -6,44 +6,83 @@
 namespace partita {
 namespace detail {
 
-/// What the submitter holds of a job. Nothing changes it once it is done.
+/// What a node holds of a job that it waits for. Nothing changes it once it is done.
 class job_state final : public promised<void> {
 public:
-  member coordinator;
-  std::vector<std::shared_ptr<wire::vertex>> vertices;
-  /// Serialized items, by vertex and by the global index of their processor.
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::string> output;
+  /// The items of one processor.
+  struct output {
+    std::string items;
+    std::size_t count = 0;
+  };
+
+  job_id id{};
+  std::string name;
+  /// Set once it is done.
+  job_report report;
+
+  /// Empty unless this node has submitted it.
+  blueprint plan;
+  std::vector<wire::edge> edges;
+  /// By vertex and global index, from the latest run that has sent any.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, output> outputs;
+  std::uint64_t output_run = 0;
   std::size_t output_bytes = 0;
+};
+
+/// A node, as far as the handle of a job goes.
+class job_desk {
+public:
+  virtual future<job_report> report(job_id id) = 0;
+  virtual future<bool> cancel(job_id id) = 0;
+
+protected:
+  ~job_desk() = default;
 };
 
 } // namespace detail
 
-/// A handle to a job that has been submitted. Any thread may use it.
+/// A handle to a job that has been submitted. Any thread may use it, and dropping it does nothing
+/// to the job.
 class job {
 public:
-  explicit job(std::shared_ptr<detail::job_state> state) : state_(std::move(state)) {}
+  job(std::shared_ptr<detail::job_desk> desk, std::shared_ptr<detail::job_state> state)
+      : desk_(std::move(desk)), state_(std::move(state)) {}
 
-  /// Waits until every processor has been closed. Throws the job's first failure, which names the
-  /// vertex and the member.
+  job_id id() const noexcept { return state_->id; }
+
+  /// Asks the cluster, unless the job is known to be over.
+  job_report report() const { return report_async().get(); }
+  future<job_report> report_async() const;
+  job_status status() const { return report().status; }
+  std::string name() const { return state_->name.empty() ? report().name : state_->name; }
+
+  /// Stops the job with nothing written by the built-in sinks. False if it is too late for that.
+  /// `join` waits until it has stopped.
+  bool cancel() const { return cancel_async().get(); }
+  future<bool> cancel_async() const;
+
+  /// Waits until every processor has been closed and the sinks show the result. Throws the job's
+  /// first failure, which names the vertex and the member.
   void join() const { finished().get(); }
 
   /// The same without blocking.
   future<void> finished() const { return future<void>{state_}; }
 
   /// Joins, and gives what the processors of `source` emitted, in the order of their global index.
+  /// That must be a vertex with no edge from it, or the pipeline's `sinks::submitter`.
   template <class T>
-  std::vector<T> collect(const vertex<T>& source) const {
-    const auto chunks = output_of(*source.definition_);
-    std::vector<T> items;
-    for (const auto bytes : chunks)
+  std::vector<detail::owned_item<T>> collect(const vertex<T>& source) const {
+    std::vector<detail::owned_item<T>> items;
+    for (const auto bytes : output_of(*source.plan_))
       for (detail::iarchive in{bytes}; !in.at_end();)
-        items.push_back(in.read<T>());
+        items.push_back(in.read<detail::owned_item<T>>());
     return items;
   }
 
 private:
-  std::vector<std::string_view> output_of(const wire::vertex& source) const;
+  std::vector<std::string_view> output_of(const detail::vertex_plan& source) const;
 
+  std::shared_ptr<detail::job_desk> desk_;
   std::shared_ptr<detail::job_state> state_;
 };
 

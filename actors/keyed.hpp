@@ -1,8 +1,8 @@
 #pragma once
 
-#include "partita/cluster/store/table.hpp"
 #include "partita/messages/error.hpp"
 #include "partita/messages/result.hpp"
+#include "partita/processors/table/table.hpp"
 
 #include <iterator>
 

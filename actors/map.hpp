@@ -10,6 +10,9 @@
 namespace partita {
 namespace detail {
 
+template <class K, class V>
+class job_map;
+
 /// Registers the store of a kind of map, and the processors behind its own operations.
 template <class K, class V>
 const store_type& register_map() {
@@ -298,7 +301,14 @@ public:
   }
 
 private:
+  friend class detail::job_map<K, V>;
+
   explicit map(detail::map_core core) : core_(std::move(core)) {}
+
+  static map for_job(detail::map_opener& node, std::string_view name,
+                     const std::optional<map_options>& options) {
+    return map{map{node, name, options ? *options : node.options_of(name)}.core_.for_job()};
+  }
 
   /// Moves the `values` into the processor.
   template <class Write, class... Values>

@@ -86,8 +86,16 @@ node::node(node&&) noexcept = default;
 node& node::operator=(node&&) noexcept = default;
 node::~node() = default;
 
-job node::submit(const dag& graph) const {
-  return own().member->submit(graph);
+job node::submit(const dag& graph, job_options options) const {
+  return own().member->jobs().submit(graph, std::move(options));
+}
+
+std::vector<job_report> node::jobs() const {
+  return own().member->jobs().list();
+}
+
+job node::find_job(job_id id) const {
+  return own().member->jobs().find(id);
 }
 
 member node::self() const {

@@ -4,6 +4,7 @@
 #include "partita/actors/health.hpp"
 #include "partita/actors/job.hpp"
 #include "partita/actors/map.hpp"
+#include "partita/processors/pipeline/pipeline.hpp"
 
 namespace caf {
 class actor_system;
@@ -61,8 +62,18 @@ public:
     return {opener(), name, options};
   }
 
-  /// Sends the graph to the coordinator. Whatever goes wrong fails the job.
-  job submit(const dag& graph) const;
+  /// Hands the job to the cluster. If this thread may block, it returns once the cluster has it,
+  /// and the job then needs this node no more. Whatever goes wrong fails the job.
+  job submit(const dag& graph, job_options options = {}) const;
+  job submit(const pipeline& stages, job_options options = {}) const {
+    return submit(stages.to_dag(), std::move(options));
+  }
+
+  /// The jobs that run and the latest that are over, in the order of their submission.
+  std::vector<job_report> jobs() const;
+
+  /// A job that any node has submitted. If there is none, its calls throw `no_entry`.
+  job find_job(job_id id) const;
 
   // The cluster as this node knows it now
 

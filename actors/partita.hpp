@@ -4,6 +4,9 @@
 
 #include "partita/actors/node.hpp"
 #include "partita/actors/register.hpp"
+#include "partita/processors/connectors/csv.hpp"
+#include "partita/processors/connectors/sinks.hpp"
+#include "partita/processors/connectors/sources.hpp"
 
 #include <boost/serialization/base_object.hpp>
 #include <fmt/format.h>

@@ -65,12 +65,27 @@ void register_function() {
     register_processor<first, typename returned::value_type, builtin::compute, bound_after<F, 2>>();
 }
 
+/// With the edges that carry its items, other than by key.
+template <class S>
+void register_supplier() {
+  using output = typename processor_traits<processor_of<S>>::output;
+  static_cast<void>(&registered<supplier_adapter<S>>::get);
+  if constexpr (!std::is_void_v<output>)
+    static_cast<void>(&registered<edge_adapter<output>>::get);
+}
+
+template <class M>
+void register_meta_supplier() {
+  static_cast<void>(&registered<meta_adapter<M>>::get);
+  static_cast<void>(&register_supplier<supplier_of<M>>);
+}
+
 template <class T>
 bool register_type(std::string_view name = {}) noexcept {
   if constexpr (meta_supplier_type<T>)
-    static_cast<void>(&registered<meta_adapter<T>>::get);
+    static_cast<void>(&register_meta_supplier<T>);
   else if constexpr (supplier<T> || job_processor<T> || std::is_invocable_v<T&>)
-    static_cast<void>(&registered<supplier_adapter<as_supplier<T>>>::get);
+    static_cast<void>(&register_supplier<as_supplier<T>>);
   else if constexpr (has_signature<T>)
     static_cast<void>(&register_function<T>);
   else

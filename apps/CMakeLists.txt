@@ -6,6 +6,8 @@ if(PARTITA_DEMO)
   partita_program(partita-demo demo/*.cpp partita_child CLI11::CLI11)
   partita_program(example-hello examples/hello.cpp)
   partita_program(example-manual examples/manual.cpp)
+  partita_program(example-jobs examples/jobs.cpp)
+  target_compile_options(example-jobs PRIVATE -O0)
   set_target_properties(partita-demo PROPERTIES UNITY_BUILD ON)
 endif()
 

@@ -7,6 +7,7 @@ find_dependency(Threads)
 
 list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 find_dependency(CAF MODULE)
+find_dependency(CSV MODULE)
 list(POP_FRONT CMAKE_MODULE_PATH)
 
 include("${CMAKE_CURRENT_LIST_DIR}/partita-targets.cmake")

@@ -21,6 +21,11 @@ bool cluster_map::is_registered(member_id who, epoch since) const noexcept {
   return node != nullptr && node->is_present() && node->since == since;
 }
 
+bool cluster_map::has_stayed(member_id who, epoch since) const noexcept {
+  const auto* node = find(who);
+  return node != nullptr && node->is_present() && node->since <= since;
+}
+
 std::string cluster_map::name_of(member_id who) const {
   const auto* node = find(who);
   return node != nullptr ? to_string(node->who) : "a member that has left";
@@ -60,6 +65,13 @@ std::vector<member> cluster_map::members() const {
   for (std::size_t index = 0; auto& who : all)
     who.index = index++;
   return all;
+}
+
+std::optional<member_id> cluster_map::coordinator() const noexcept {
+  for (const auto& node : nodes)
+    if (node.is_present() && node.who.role == partita::role::member)
+      return node.who.id;
+  return std::nullopt;
 }
 
 partition_table cluster_map::table() const {

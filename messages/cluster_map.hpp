@@ -91,6 +91,8 @@ struct cluster_map {
   bool is_present(member_id who) const noexcept;
   /// Whether it is present, and was let in at that version.
   bool is_registered(member_id who, epoch since) const noexcept;
+  /// Whether it has been present ever since that version.
+  bool has_stayed(member_id who, epoch since) const noexcept;
   std::string name_of(member_id who) const;
 
   bool has_maps_of(family kin) const noexcept;
@@ -106,6 +108,8 @@ struct cluster_map {
 
   /// The members that are present, with their indexes.
   std::vector<member> members() const;
+  /// The oldest of them, which coordinates jobs.
+  std::optional<member_id> coordinator() const noexcept;
   partition_table table() const;
 
   /// Calls `visit` with the id and the value of each chain.

@@ -44,6 +44,12 @@ std::string_view to_string(errc code) {
     return "job_failed";
   case errc::too_few_copies:
     return "too_few_copies";
+  case errc::cancelled:
+    return "cancelled";
+  case errc::memory_limit:
+    return "memory_limit";
+  case errc::bad_input:
+    return "bad_input";
   }
   return "unrecognized";
 }

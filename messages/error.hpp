@@ -27,6 +27,9 @@ enum class errc : std::uint8_t {
   join_failed,          ///< The cluster did not form.
   job_failed,           ///< A meta-supplier, a supplier or a job's processor threw.
   too_few_copies,       ///< The partition has fewer copies than the map's `min_copies`.
+  cancelled,            ///< The job was cancelled.
+  memory_limit,         ///< The job holds more than its `memory_limit` on a member.
+  bad_input,            ///< A job cannot read a file, or a record in it.
 };
 
 /// What a failed call did to the map.

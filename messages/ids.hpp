@@ -4,11 +4,15 @@
 #include <compare>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 namespace partita {
 
 /// One start of one process. It is random, so that a restart cannot pass for its predecessor.
 enum class member_id : std::uint64_t {};
+
+/// Random.
+enum class job_id : std::uint64_t {};
 
 using partition_id = std::uint32_t;
 
@@ -24,7 +28,6 @@ using instant = std::chrono::steady_clock::time_point;
 enum class map_id : std::uint64_t {};
 /// The hash of a registered type's name.
 enum class type_id : std::uint64_t {};
-enum class job_id : std::uint64_t {};
 
 /// Random, and never zero.
 enum class cluster_id : std::uint64_t {};

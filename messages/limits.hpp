@@ -55,9 +55,16 @@ inline constexpr std::size_t strangers = 64;
 
 /// Unfinished jobs of one submitter.
 inline constexpr std::size_t jobs = 1024;
+/// Jobs that are over, whose reports the cluster keeps.
+inline constexpr std::size_t job_history = 1024;
+/// Vertices of one job, and its edges.
+inline constexpr std::size_t vertices = 1024;
+inline constexpr std::size_t edges = 4096;
+/// Batches from one processor to another that have not been taken.
+inline constexpr std::size_t channel_batches = 4;
 /// Processors of one job on one member.
 inline constexpr std::size_t job_processors = 1024;
-/// The serialized output of one job.
+/// The serialized items that one job sends to its submitter.
 inline constexpr std::size_t job_output_bytes = 256 * mib;
 
 } // namespace partita::limits

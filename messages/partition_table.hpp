@@ -41,6 +41,11 @@ public:
   /// The primary, then the backups. Empty if the partition is lost.
   std::vector<member> holders_of(partition_id partition) const;
 
+  /// The same, as indexes into the members.
+  std::span<const std::uint32_t> holder_indexes_of(partition_id partition) const {
+    return holders_.at(partition);
+  }
+
   /// Throws `partition_lost` if it has none.
   member primary_of(partition_id partition) const;
 

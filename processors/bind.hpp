@@ -11,14 +11,16 @@ namespace detail {
 
 template <class Member>
 struct member_signature;
-template <class R, class F, class... Params, bool N>
-struct member_signature<R (F::*)(Params...) const noexcept(N)> {
+template <class R, class... Params, bool N>
+struct member_signature<R (*)(Params...) noexcept(N)> {
   using result = R;
   using parameters = std::tuple<Params...>;
 };
 template <class R, class F, class... Params, bool N>
-struct member_signature<R (F::*)(Params...) noexcept(N)>
-    : member_signature<R (F::*)(Params...) const> {};
+struct member_signature<R (F::*)(Params...) const noexcept(N)>
+    : member_signature<R (*)(Params...)> {};
+template <class R, class F, class... Params, bool N>
+struct member_signature<R (F::*)(Params...) noexcept(N)> : member_signature<R (*)(Params...)> {};
 
 /// A function object with one `operator()` that is not a template.
 template <class F>

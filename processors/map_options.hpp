@@ -10,6 +10,8 @@ struct map_options {
   int min_copies = 1;
   /// A lost partition starts again empty, where that of another map is an error until it is reset.
   bool cache = false;
+
+  void serialize(auto& ar, unsigned) { ar & backups & min_copies & cache; }
 };
 
 } // namespace partita

@@ -1,5 +1,6 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
+find_package(nlohmann_json REQUIRED)
 
 # Tests are many templates that run once, so optimizing them costs more time than it saves.
 add_compile_options(-O0)
@@ -14,11 +15,19 @@ add_custom_command(OUTPUT "${porcupine}" COMMAND "${GO}" build -buildvcs=false -
                    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/porcupine")
 add_custom_target(build-porcupine DEPENDS "${porcupine}")
 
-partita_program(partita-tests "support/*.cpp;unit/*.cpp;grid/*.cpp;simulated/*.cpp;processes/*_test.cpp"
-                partita::harness partita_child
+partita_program(partita-tests "support/*.cpp;unit/*.cpp;grid/*.cpp;simulated/*.cpp;simulated/jobs/*.cpp;processes/*_test.cpp"
+                partita::harness partita_child nlohmann_json::nlohmann_json
                 $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 target_compile_definitions(partita-tests PRIVATE PARTITA_TEST_SERVER="$<TARGET_FILE:test-server>"
                                                  PARTITA_PORCUPINE="${porcupine}")
+# Most of the compiler's time goes to the headers that the tests share.
+set_target_properties(partita-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(group IN ITEMS unit/ grid/ simulated/ simulated/jobs/)
+  file(GLOB sources ${group}*_test.cpp)
+  string(MAKE_C_IDENTIFIER ${group} name)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
+endforeach()
+configure_file(.clang-tidy .clang-tidy COPYONLY)
 add_dependencies(partita-tests test-server build-porcupine)
 catch_discover_tests(partita-tests PROPERTIES TIMEOUT 300)
 
@@ -33,6 +42,7 @@ if(PARTITA_SOAK)
   set_target_properties(partita-chaos PROPERTIES EXCLUDE_FROM_ALL ON)
   add_dependencies(partita-chaos build-porcupine)
   add_test(NAME a-slice-of-the-soak COMMAND partita-soak --seeds 1500)
+  add_test(NAME a-slice-of-the-soak-of-jobs COMMAND partita-soak --jobs --seeds 1500)
 endif()
 
 if(NOT PARTITA_DEMO)
@@ -43,6 +53,7 @@ set(scripts "${CMAKE_CURRENT_SOURCE_DIR}/scripts")
 add_test(NAME example-hello COMMAND example-hello)
 set_tests_properties(example-hello PROPERTIES PASS_REGULAR_EXPRESSION "^Markham has 5 people\n$")
 add_test(NAME example-manual COMMAND example-manual)
+add_test(NAME example-jobs COMMAND example-jobs "${CMAKE_CURRENT_BINARY_DIR}")
 partita_program(example-guide examples/guide.cpp partita::harness)
 add_test(NAME example-guide COMMAND example-guide)
 partita_program(example-lost-update examples/lost_update.cpp partita::harness)

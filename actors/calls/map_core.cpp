@@ -4,6 +4,23 @@
 #include "partita/actors/config.hpp"
 
 namespace partita::detail {
+namespace {
+
+class job_call final : public call {
+public:
+  explicit job_call(partition_call::handler on_end) : on_end_(std::move(on_end)) {}
+
+  void take(std::string_view result) override { result_ = result; }
+  void finish(std::optional<error> failure) noexcept override {
+    on_end_(std::move(failure), {std::move(result_), work.from});
+  }
+
+private:
+  partition_call::handler on_end_;
+  std::string result_;
+};
+
+} // namespace
 
 map_core::map_core(std::shared_ptr<router> owner, map_state& state,
                    std::chrono::nanoseconds timeout)
@@ -31,12 +48,20 @@ map_core map_core::with_timeout(std::chrono::duration<double> timeout) const {
   return {router_, *state_, checked_timeout("a timeout", timeout)};
 }
 
+map_core map_core::for_job() const {
+  auto patient = with_timeout(std::chrono::years{1});
+  patient.is_for_job_ = true;
+  return patient;
+}
+
 void map_core::address(call& what, partition_id partition, wire::shape shape,
                        const processor_type* processor) const {
   what.map = state_;
   what.processor = processor;
   what.chain = {partition, state_->definition.family};
-  what.min_copies = what.is_read_only() ? 1 : state_->definition.min_copies;
+  what.is_for_job = is_for_job_;
+  what.min_copies =
+      what.is_read_only() || shape == wire::shape::settle ? 1 : state_->definition.min_copies;
   what.work.map = state_->id;
   what.work.store = state_->definition.store;
   what.work.processor = processor != nullptr ? processor->id() : type_id{};
@@ -56,6 +81,17 @@ void map_core::submit(call_ptr what, key_hash key, wire::shape shape,
 void map_core::submit_all(std::span<const call_ptr> parts, const registration* predicate,
                           manner how) const {
   router_->submit_all(parts, predicate, timeout_, how);
+}
+
+void map_core::submit(partition_call what) const {
+  auto made = std::make_shared<job_call>(std::move(what.on_end));
+  address(*made, what.partition, what.shape, what.processor);
+  made->is_one_slice = what.shape == wire::shape::scan;
+  made->tied_to = what.planned;
+  made->work.from = what.from;
+  made->body.append(what.body);
+  made->bytes = what.body.size();
+  router_->submit(std::move(made), timeout_, manner::asynchronous);
 }
 
 std::shared_ptr<executor> map_core::bulk_executor() const {

@@ -2,6 +2,7 @@
 
 #include "partita/actors/futures/completion.hpp"
 #include "partita/cluster/routing/call.hpp"
+#include "partita/processors/jobs/partition_call.hpp"
 #include "partita/processors/map_options.hpp"
 
 namespace partita::detail {
@@ -24,6 +25,9 @@ public:
 
   map_core with_timeout(std::chrono::duration<double> timeout) const;
 
+  /// A handle whose calls have no deadline, and wait for no room.
+  map_core for_job() const;
+
   /// Throws `blocking_call` for a blocking call on a thread that must not block.
   void check(manner how) const {
     if (how == manner::blocking && !may_block()) [[unlikely]]
@@ -41,6 +45,8 @@ public:
   /// Sends the parts of a bulk call, or throws with none sent.
   void submit_all(std::span<const call_ptr> parts, const registration* predicate, manner how) const;
 
+  void submit(partition_call what) const;
+
   /// Where the continuations of a bulk call run.
   std::shared_ptr<executor> bulk_executor() const;
 
@@ -51,6 +57,7 @@ private:
   map_state* state_;
   std::size_t partitions_;
   std::chrono::nanoseconds timeout_;
+  bool is_for_job_ = false;
 };
 
 /// A node, as far as opening a map goes.
@@ -58,6 +65,9 @@ class map_opener {
 public:
   virtual map_core open_map(std::string_view name, const store_type& type,
                             const map_options& options) = 0;
+
+  /// Those of the map, or the defaults if there is none of that name.
+  virtual map_options options_of(std::string_view name) const = 0;
 
 protected:
   ~map_opener() = default;

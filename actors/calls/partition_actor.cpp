@@ -17,9 +17,10 @@ effort effort_of(const wire::work& work, const processor_type* processor, std::s
   const std::int32_t keys = work.shape == wire::shape::keys && !work.body.bytes.empty()
                                 ? static_cast<std::uint8_t>(work.body.bytes.front())
                                 : 1;
-  if (work.shape == wire::shape::scan || keys > few_keys || bytes > small_bytes)
+  if (work.shape == wire::shape::scan || work.shape == wire::shape::settle || keys > few_keys ||
+      bytes > small_bytes)
     return {.is_small = false};
-  return {processor, keys};
+  return {work.shape == wire::shape::stage ? nullptr : processor, keys};
 }
 
 effort effort_of(const wire::message& message, const catalog& types) {

@@ -11,6 +11,10 @@ public:
   void finish(std::optional<error> /*failure*/) noexcept override {}
 };
 
+error voted_out() {
+  return {errc::member_lost, "this node was voted out of the cluster during the call"};
+}
+
 /// A call that was made while its chain was local has not been serialized.
 bool has_body(call& what) noexcept try {
   if (what.work.body.bytes.empty() && what.live() != nullptr) [[unlikely]] {
@@ -100,7 +104,7 @@ void route::follow(const cluster_map& map) {
                                        "come back, or call reset_lost_partitions()"};
       ended = lane_.drop_all();
     } else if (registration != registration_) {
-      why = {errc::member_lost, "this node was voted out of the cluster during the call"};
+      why = voted_out();
       ended = lane_.drop_attempted();
     } else if (now->epoch != chain_.epoch) {
       why = {errc::member_lost, "two primaries were lost during the call, so no third is given it"};
@@ -139,6 +143,8 @@ void route::submit(call_ptr what) {
   with_lane([&](outlet& out) {
     if (refusal_)
       refusal = refusal_;
+    else if (what->tied_to && (registration_ == epoch{} || registration_ > *what->tied_to))
+      refusal = voted_out();
     else
       lane_.submit(std::move(what), out);
   });
@@ -174,8 +180,8 @@ void route::on_reply(const wire::reply& reply) {
                   .with(outcome::unknown);
   }
 
-  const bool goes_on = !failure && next != end_of_work;
-  if (goes_on)
+  const bool goes_on = !failure && next != end_of_work && !what->is_one_slice;
+  if (goes_on || what->is_one_slice)
     what->work.from = next;
   if (goes_on || what->holds_turn) {
     with_lane([&](outlet& out) {

@@ -80,7 +80,8 @@ void router::submit(call_ptr what, std::chrono::nanoseconds timeout, manner how)
     if (!is_local || what->live() == nullptr)
       what->encode();
     deadline = context_.time.now() + timeout;
-    context_.in_flight.wait_for_room(context_.time, deadline);
+    if (!what->is_for_job)
+      context_.in_flight.wait_for_room(context_.time, deadline);
   } catch (...) {
     return conclude(*what, current_error(errc::serialization_failed));
   }
@@ -106,7 +107,7 @@ void router::submit_all(std::span<const call_ptr> parts, const registration* pre
         check_known(primary, *part->processor);
       if (predicate != nullptr)
         check_known(primary, *predicate);
-      if (part == parts.front())
+      if (part == parts.front() && !part->is_for_job)
         context_.in_flight.wait_for_room(context_.time, deadline);
     } catch (const error& failure) {
       throw describe(*part, failure);

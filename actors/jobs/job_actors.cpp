@@ -1,8 +1,7 @@
 #include "partita/actors/jobs/job_actors.hpp"
 
-#include "partita/actors/futures/this_thread.hpp"
+#include "partita/actors/jobs/ledger_map.hpp"
 #include "partita/cluster/jobs/coordinator.hpp"
-#include "partita/cluster/jobs/job_member.hpp"
 
 namespace partita::detail {
 namespace {
@@ -16,64 +15,57 @@ void hand_over(auto& protocol, const job_mail& letter) {
       letter.message);
 }
 
-class coordinator_actor final : public grid_actor<job_coordinator> {
+class coordinator_actor final : public grid_actor<job_coordinator>, private job_ledger {
 public:
   coordinator_actor(caf::actor_config& setup, census& living, const job_site& site,
-                    std::function<partition_table()> table, std::size_t default_parallelism,
-                    std::uint64_t seed)
-      : grid_actor(setup, living, site, std::move(table), default_parallelism, seed) {}
+                    std::size_t default_parallelism, std::uint64_t seed)
+      : grid_actor(setup, living, site, static_cast<job_ledger&>(*this), default_parallelism, seed),
+        records_(site.maps, true) {}
 
   caf::behavior make_behavior() override {
     return {
         [this](mail<job_mail>& letter) { hand_over(state(), letter.content); },
-        [this](mail<member_loss>& loss) { state().on_lost(loss.content.who, loss.content.why); },
+        [this](mail<map_version>& map) { state().follow(std::move(map.content)); },
+        [this](mail<link_change>& link) {
+          const auto [peer, is_up] = link.content;
+          is_up ? state().on_link_up(peer) : state().on_link_down(peer);
+        },
         [this](mail<stop_order>&) {
           state().stop();
           quit();
         },
     };
   }
-};
-
-class task_actor final : public grid_actor<job_task> {
-public:
-  task_actor(caf::actor_config& setup, census& living, const job_site& site, task_plan* plan,
-             caf::actor member, duty manner)
-      : grid_actor(setup, living, site, std::move(*plan), reminder(this)),
-        member_(std::move(member)),
-        duty_(manner) {}
-
-  caf::behavior make_behavior() override {
-    return {[this](mail<task_event>& event) {
-      const on_duty working{duty_};
-      auto report = state().on(event.content);
-      if (!report)
-        return;
-      if (report->is_closed)
-        quit();
-      send_mail(member_, std::move(*report));
-    }};
-  }
 
 private:
-  /// A call may end after its task has, and must not keep that alive.
-  static std::function<void(task_event)> reminder(caf::abstract_actor* self) {
-    return [weak = caf::weak_actor_ptr{caf::actor_control_block::from(self)}](task_event event) {
-      if (const auto alive = weak.lock())
-        send_mail(alive, std::move(event));
-    };
+  void amend(job_id id, amendment change, std::function<void(result<job_record>)> then) override {
+    answer(future{records_.amend(id, std::move(change))}, then);
   }
 
-  caf::actor member_;
-  duty duty_;
+  void list(std::function<void(result<std::vector<job_record>>)> then) override {
+    answer(records_.list(), then);
+  }
+
+  template <class R>
+  void answer(const future<R>& call, const std::function<void(result<R>)>& then) {
+    call.then(
+        this, [then](R value) { then(std::move(value)); },
+        [then](const error& failure) { then(failure); });
+  }
+
+  ledger_map records_;
 };
 
 class member_actor final : public grid_actor<job_member> {
 public:
-  member_actor(caf::actor_config& setup, census& living, const job_site& site)
-      : grid_actor(setup, living, site, [this, &living, site](task_plan plan) {
-          return spawn_task(living, site, std::move(plan));
-        }) {}
+  member_actor(caf::actor_config& setup, census& living, const job_site& site, task_actors* tasks)
+      : grid_actor(setup, living, site,
+                   [this, &living, site, tasks](task_plan plan) {
+                     remind_of_progress();
+                     return tasks->spawn(system(), living, site, std::move(plan),
+                                         caf::actor_cast<caf::actor>(this));
+                   }),
+        tasks_(*tasks) {}
 
   caf::behavior make_behavior() override {
     return {
@@ -81,10 +73,22 @@ public:
           if (!is_stopping_)
             hand_over(state(), letter.content);
         },
-        [this](mail<member_loss>& loss) { state().on_lost(loss.content.who, loss.content.why); },
+        [this](mail<map_version>& map) { state().follow(std::move(map.content)); },
+        [this](mail<link_change>& link) {
+          if (!link.content.is_up)
+            state().on_link_down(link.content.peer);
+        },
         [this](mail<task_report>& report) {
+          if (report.content.is_closed)
+            tasks_.forget(report.content.id);
           state().on(report.content);
           quit_if_stopped();
+        },
+        [this](mail<progress_due>&) {
+          is_progress_due_ = false;
+          state().report_progress();
+          if (!state().is_idle())
+            remind_of_progress();
         },
         [this](mail<stop_order>&) {
           is_stopping_ = true;
@@ -95,13 +99,11 @@ public:
   }
 
 private:
-  job_member::task_handle spawn_task(census& living, const job_site& site, task_plan plan) {
-    const auto self = caf::actor_cast<caf::actor>(this);
-    auto task =
-        plan.processor->is_blocking()
-            ? spawn_on_own_thread<task_actor>(system(), living, site, &plan, self, duty::none)
-            : spawn_quietly<task_actor>(system(), living, site, &plan, self, duty::shared);
-    return [task = std::move(task)](task_event event) { send_mail(task, std::move(event)); };
+  struct progress_due {};
+
+  void remind_of_progress() {
+    if (!std::exchange(is_progress_due_, true))
+      send_mail_later(*this, std::chrono::milliseconds{100}, progress_due{});
   }
 
   void quit_if_stopped() {
@@ -109,20 +111,21 @@ private:
       quit();
   }
 
+  task_actors& tasks_;
+  bool is_progress_due_ = false;
   bool is_stopping_ = false;
 };
 
 } // namespace
 
 caf::actor spawn_coordinator(caf::actor_system& system, census& living, const job_site& site,
-                             std::function<partition_table()> table,
                              std::size_t default_parallelism, std::uint64_t seed) {
-  return spawn_quietly<coordinator_actor>(system, living, site, std::move(table),
-                                          default_parallelism, seed);
+  return spawn_quietly<coordinator_actor>(system, living, site, default_parallelism, seed);
 }
 
-caf::actor spawn_member(caf::actor_system& system, census& living, const job_site& site) {
-  return spawn_quietly<member_actor>(system, living, site);
+caf::actor spawn_member(caf::actor_system& system, census& living, const job_site& site,
+                        task_actors& tasks) {
+  return spawn_quietly<member_actor>(system, living, site, &tasks);
 }
 
 } // namespace partita::detail

@@ -1,10 +1,9 @@
 #pragma once
 
-// The coordinator actor, the member actor, and the task actor that the latter spawns for each
-// processor. The first two take `job_mail`, `member_loss` and `stop_order`.
+// The coordinator actor and the member actor. Both take `job_mail`, `link_change`, `map_version`
+// and `stop_order`.
 
-#include "partita/actors/runtime/grid_actor.hpp"
-#include "partita/cluster/jobs/opened.hpp"
+#include "partita/actors/jobs/task_actors.hpp"
 
 namespace partita::detail {
 
@@ -13,15 +12,15 @@ struct job_mail {
   wire::message message;
 };
 
-struct member_loss {
-  member_id who;
-  error why;
+struct link_change {
+  member_id peer;
+  bool is_up;
 };
 
 caf::actor spawn_coordinator(caf::actor_system& system, census& living, const job_site& site,
-                             std::function<partition_table()> table,
                              std::size_t default_parallelism, std::uint64_t seed);
 
-caf::actor spawn_member(caf::actor_system& system, census& living, const job_site& site);
+caf::actor spawn_member(caf::actor_system& system, census& living, const job_site& site,
+                        task_actors& tasks);
 
 } // namespace partita::detail

@@ -1,75 +1,110 @@
 #include "partita/actors/jobs/job_book.hpp"
 
-#include "partita/cluster/jobs/opened.hpp"
-
 #include <fmt/format.h>
 
 namespace partita::detail {
+namespace {
 
-job job_book::submit(const dag& graph, job_id id, std::shared_ptr<executor> home) {
-  const auto state = std::make_shared<job_state>();
-  state->home = std::move(home);
-  wire::submit_job message{id, {}};
-  for (const auto& vertex : graph.vertices()) {
-    state->vertices.push_back(vertex);
-    message.vertices.push_back(*vertex);
-  }
-  try {
-    checked_size("job's graph", message, limits::value_bytes);
-    std::unique_lock lock{mutex_};
-    if (is_closed_)
-      throw error{errc::closed, "the node has stopped"};
-    if (jobs_.size() >= limits::jobs)
-      throw error{
-          errc::overloaded,
-          fmt::format("this node has {} unfinished jobs; let some end first", limits::jobs)};
-    const auto members = cluster_.get()->members();
-    if (members.empty())
-      throw error{errc::member_lost, "the cluster has no member that could run the job"};
-    state->coordinator = members.front();
-    jobs_.emplace(id, state);
-    lock.unlock();
-    out_.send(members.front().id, std::move(message));
-  } catch (const error& refusal) {
-    state->complete(refusal);
-  }
-  return job{state};
+error no_member() {
+  return {errc::member_lost, "the cluster has no member that could run the job", outcome::unknown};
 }
 
-void job_book::on(member_id from, const wire::job_output& output) {
-  wire::output_taken answer{output.job, output.vertex, output.global_index, std::nullopt};
+void keep(job_state& state, const wire::batch& output) {
+  if (output.run.number < state.output_run)
+    return;
+  if (std::exchange(state.output_run, output.run.number) != output.run.number) {
+    state.outputs.clear();
+    state.output_bytes = 0;
+  }
+  state.output_bytes += output.items.size();
+  check_size("output of the job", state.output_bytes, limits::job_output_bytes);
+  auto& own = state.outputs[{state.edges.at(output.channel.edge).from, output.channel.from}];
+  own.items += output.items;
+  own.count += output.count;
+}
+
+} // namespace
+
+std::shared_ptr<job_state> job_book::enter(std::shared_ptr<job_state> state) {
+  const std::scoped_lock lock{mutex_};
+  if (is_closed_)
+    throw error{errc::closed, "the node has stopped"};
+  if (!map_->coordinator())
+    throw no_member().with(outcome::not_applied);
+  if (jobs_.size() >= limits::jobs && !jobs_.contains(state->id))
+    throw error{errc::overloaded,
+                fmt::format("this node has {} unfinished jobs; let some end first", limits::jobs)};
+  const auto id = state->id;
+  return jobs_.try_emplace(id, awaited{std::move(state)}).first->second.state;
+}
+
+void job_book::watch(job_id id) {
+  const std::scoped_lock lock{mutex_};
+  if (const auto found = jobs_.find(id); found != jobs_.end())
+    found->second.is_watched = true;
+  send_watch(id);
+}
+
+void job_book::on(member_id from, const wire::batch& output) {
+  wire::credit answer{output.run, output.channel};
   try {
     const std::scoped_lock lock{mutex_};
-    const auto found = jobs_.find(output.job);
-    if (found == jobs_.end())
-      throw error{errc::closed, "its submitter has given the job up"};
-    auto& state = *found->second;
-    state.output_bytes += output.items.size();
-    check_size("output of the job", state.output_bytes, limits::job_output_bytes);
-    state.output[{output.vertex, output.global_index}] += output.items;
+    if (const auto found = jobs_.find(output.run.job);
+        found != jobs_.end() && !found->second.state->edges.empty())
+      keep(*found->second.state, output);
   } catch (const error& refusal) {
     answer.failure = refusal;
   }
   out_.send(from, answer);
 }
 
-void job_book::on(member_id /*from*/, const wire::job_finished& finished) {
+void job_book::on(const wire::job_finished& finished) {
   std::unique_lock lock{mutex_};
-  const auto ended = jobs_.extract(finished.job);
+  const auto ended = jobs_.extract(finished.report.id);
   lock.unlock();
-  if (ended)
-    ended.mapped()->complete(finished.failure);
+  if (ended) {
+    ended.mapped().state->report = finished.report;
+    ended.mapped().state->complete(finished.report.failure);
+  }
 }
 
-void job_book::on_lost(member_id who, const error& why) {
-  fail(who, why.within("the coordinator"));
+void job_book::follow(map_version map) {
+  std::unique_lock lock{mutex_};
+  const auto before = std::exchange(map_, std::move(map));
+  const auto coordinator = map_->coordinator();
+  if (!coordinator) {
+    lock.unlock();
+    return give_up(std::nullopt, no_member());
+  }
+  if (before &&
+      (before->coordinator() != coordinator || !map_->has_stayed(*coordinator, before->version) ||
+       !map_->has_stayed(self_, before->version)))
+    send_watches();
+}
+
+void job_book::on_link_up(member_id peer) {
+  const std::scoped_lock lock{mutex_};
+  if (map_->coordinator() == peer)
+    send_watches();
+}
+
+void job_book::give_up(std::optional<job_id> only, const error& why) {
+  std::vector<std::shared_ptr<job_state>> struck;
+  std::unique_lock lock{mutex_};
+  std::erase_if(jobs_, [&](const auto& each) {
+    return only.value_or(each.first) == each.first && (struck.push_back(each.second.state), true);
+  });
+  lock.unlock();
+  for (const auto& state : struck)
+    state->complete(why);
 }
 
 void job_book::list_unfinished(std::vector<std::string>& found) {
   const std::scoped_lock lock{mutex_};
   for (const auto& each : jobs_) {
-    auto& text = found.emplace_back("a job coordinated by " + to_string(each.second->coordinator));
-    for (const auto& vertex : each.second->vertices)
+    auto& text = found.emplace_back("a job coordinated by " +
+                                    map_->name_of(map_->coordinator().value_or(member_id{})));
+    for (const auto& vertex : each.second.state->plan.vertices())
       text += ", vertex " + in_quotes(vertex->name);
   }
 }
@@ -78,19 +113,18 @@ void job_book::close() {
   std::unique_lock lock{mutex_};
   is_closed_ = true;
   lock.unlock();
-  fail(std::nullopt, {errc::closed, "the node stopped during the job", outcome::unknown});
+  give_up(std::nullopt, {errc::closed, "the node stopped during the job", outcome::unknown});
 }
 
-void job_book::fail(std::optional<member_id> coordinator, const error& why) {
-  std::vector<std::shared_ptr<job_state>> struck;
-  std::unique_lock lock{mutex_};
-  std::erase_if(jobs_, [&](const auto& each) {
-    const bool is_struck = !coordinator || each.second->coordinator.id == *coordinator;
-    return is_struck && (struck.push_back(each.second), true);
-  });
-  lock.unlock();
-  for (const auto& state : struck)
-    state->complete(why);
+void job_book::send_watch(job_id id) const {
+  if (const auto coordinator = map_->coordinator(); coordinator && map_->is_present(self_))
+    out_.send(*coordinator, wire::watch_job{id, map_->version});
+}
+
+void job_book::send_watches() const {
+  for (const auto& [id, job] : jobs_)
+    if (job.is_watched)
+      send_watch(id);
 }
 
 } // namespace partita::detail

@@ -1,38 +1,51 @@
 #pragma once
 
 #include "partita/actors/job.hpp"
-#include "partita/actors/runtime/current_map.hpp"
 #include "partita/cluster/post.hpp"
 
 namespace partita::detail {
 
-/// The unfinished jobs that this node has submitted. Any thread may call.
+/// The unfinished jobs that this node waits for. It keeps the coordinator told of them, and takes
+/// the items that they send to their submitter. Any thread may call.
 class job_book {
 public:
-  job_book(const current_map& cluster, post& out) : cluster_(cluster), out_(out) {}
+  job_book(member_id self, post& out) : self_(self), out_(out) {}
 
-  /// Whatever goes wrong fails the job.
-  job submit(const dag& graph, job_id id, std::shared_ptr<executor> home);
+  /// Gives the state that the job has here already, if any. Throws `closed` or `overloaded`.
+  std::shared_ptr<job_state> enter(std::shared_ptr<job_state> state);
 
-  void on(member_id from, const wire::job_output& output);
-  void on(member_id from, const wire::job_finished& finished);
+  /// Has the coordinator read the job's record, which now exists or has changed.
+  void watch(job_id id);
 
-  /// Fails the jobs that it coordinates.
-  void on_lost(member_id who, const error& why);
+  void on(member_id from, const wire::batch& output);
+  void on(const wire::job_finished& finished);
+
+  void follow(map_version map);
+  void on_link_up(member_id peer);
+
+  /// Ends the wait for one job or for all, which may go on.
+  void give_up(std::optional<job_id> only, const error& why);
 
   void list_unfinished(std::vector<std::string>& found);
 
-  /// Fails every job, now and from now on.
+  /// Gives up every job, now and from now on.
   void close();
 
 private:
-  /// Those of one coordinator, or all.
-  void fail(std::optional<member_id> coordinator, const error& why);
+  struct awaited {
+    std::shared_ptr<job_state> state;
+    bool is_watched = false;
+  };
 
-  const current_map& cluster_;
+  /// Requires the lock.
+  void send_watch(job_id id) const;
+  void send_watches() const;
+
+  const member_id self_;
   post& out_;
   std::mutex mutex_;
-  std::map<job_id, std::shared_ptr<job_state>> jobs_;
+  map_version map_;
+  std::map<job_id, awaited> jobs_;
   bool is_closed_ = false;
 };
 

@@ -25,13 +25,9 @@ void job_post::on_link_down(member_id peer) {
   linked_.erase(peer);
 }
 
-member_list job_post::drop_absent(const cluster_map& map) {
+void job_post::drop_absent(const cluster_map& map) {
   const std::scoped_lock lock{mutex_};
-  member_list absent;
-  std::erase_if(waiting_, [&](const auto& each) {
-    return !map.is_present(each.first) && (absent.push_back(each.first), true);
-  });
-  return absent;
+  std::erase_if(waiting_, [&](const auto& each) { return !map.is_present(each.first); });
 }
 
 bool job_post::is_linked_to(member_id peer) const {

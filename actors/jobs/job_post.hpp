@@ -17,8 +17,8 @@ public:
   void on_link_up(member_id peer);
   void on_link_down(member_id peer);
 
-  /// Drops what waits for nodes that are not present, and gives those.
-  member_list drop_absent(const cluster_map& map);
+  /// Drops what waits for nodes that are not present.
+  void drop_absent(const cluster_map& map);
 
   bool is_linked_to(member_id peer) const;
 

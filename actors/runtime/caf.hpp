@@ -36,6 +36,12 @@ void send_mail(const auto& to, T content) {
       nullptr);
 }
 
+/// From an actor to itself.
+template <class T>
+void send_mail_later(caf::event_based_actor& self, std::chrono::nanoseconds delay, T content) {
+  self.delayed_anon_send(caf::actor_cast<caf::actor>(&self), delay, mail<T>{std::move(content)});
+}
+
 /// Spawns an actor that sleeps until its first message, and that its system does not wait for.
 template <class Actor, class... Args>
 caf::actor spawn_quietly(caf::actor_system& system, Args&&... args) {

@@ -5,10 +5,11 @@
 namespace partita::detail {
 
 control_plane::control_plane(membership::setup given, std::shared_ptr<transport> links,
-                             timekeeper& time, follower follow)
+                             timekeeper& time, follower follow, std::function<void()> on_stranded)
     : links_(std::move(links)),
       time_(time),
       follow_(std::move(follow)),
+      on_stranded_(std::move(on_stranded)),
       membership_(std::move(given), *this) {}
 
 void control_plane::start() {
@@ -36,6 +37,8 @@ void control_plane::act(const std::function<void(membership&)>& action) {
   action(membership_);
   while (carry_out(membership_.proceed()))
     follow_(standing_.map);
+  if (membership_.is_stranded())
+    on_stranded_();
   changed_.notify_all();
 }
 

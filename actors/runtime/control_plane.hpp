@@ -15,9 +15,10 @@ public:
   /// Is given each new map, in order, and under the plane's lock.
   using follower = std::function<void(const map_version&)>;
 
-  /// `links` is null for a member with no open port.
+  /// `links` is null for a member with no open port. `on_stranded` is told, under the lock too,
+  /// again and again while the node has long had no leader.
   control_plane(membership::setup given, std::shared_ptr<transport> links, timekeeper& time,
-                follower follow);
+                follower follow, std::function<void()> on_stranded);
 
   void start();
   /// Nothing happens after that.
@@ -51,6 +52,7 @@ private:
   const std::shared_ptr<transport> links_;
   timekeeper& time_;
   const follower follow_;
+  const std::function<void()> on_stranded_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

@@ -1,7 +1,5 @@
 #include "partita/actors/runtime/runtime.hpp"
 
-#include "partita/actors/jobs/job_actors.hpp"
-
 #include <boost/container/static_vector.hpp>
 #include <spdlog/logger.h>
 
@@ -9,9 +7,6 @@
 
 namespace partita::detail {
 namespace {
-
-template <class T, class... Ts>
-concept one_of = (std::is_same_v<T, Ts> || ...);
 
 membership::setup membership_of(const config& settings, const member& self,
                                 std::vector<std::string> seeds, const catalog& types,
@@ -40,21 +35,19 @@ runtime::runtime(caf::actor_system& system, setup parts)
             control_.act([&](membership& own) { own.wishes().maps.push_back(wanted); });
           },
           partitions_, executors_),
-      job_post_(self(), *this),
-      jobs_(cluster_, job_post_),
-      control_(membership_of(settings_, self_, std::move(parts.seeds), types_, random()),
-               std::move(parts.control_links), *time_,
-               [this](const map_version& map) { follow(map); }) {
+      jobs_({system, actors_, self_, *this, types_, *this, *time_, parts.cores,
+             [this] { return router_.executor_for(0); },
+             [this] { return std::shared_ptr<void>{shared_from_this()}; }}),
+      control_(
+          membership_of(settings_, self_, std::move(parts.seeds), types_, random()),
+          std::move(parts.control_links), *time_, [this](const map_version& map) { follow(map); },
+          [this] { jobs_.on_stranded(); }) {
   replica_host& host = *this;
   for (partition_id id = 0; id < settings_.partitions; ++id)
     partitions_.push_back(
         spawn_quietly<partition_actor>(system, actors_, host, id, *time_, *settings_.logger));
   while (executors_.size() < parts.cores)
     executors_.push_back(grid_executor::spawn(system, executor_actors_, in_flight_, time_, links_));
-  const job_site site{self_, *this, types_, job_post_};
-  coordinator_ = spawn_coordinator(
-      system, actors_, site, [this] { return map()->table(); }, parts.cores, random());
-  member_ = spawn_member(system, actors_, site);
   time_->start([this] { router_.on_tick(); });
   control_.start();
 }
@@ -70,8 +63,6 @@ void runtime::close() {
   jobs_.close();
   for (const auto& actor : partitions_)
     send_mail(actor, stop_order{});
-  send_mail(coordinator_, stop_order{});
-  send_mail(member_, stop_order{});
 }
 
 void runtime::stop() {
@@ -96,9 +87,8 @@ std::vector<std::string> runtime::unfinished() {
 
 statistics runtime::stats() const {
   const std::scoped_lock lock{mutex_};
-  // Beside the partitions there are the coordinator and the member.
   return {.calls_in_flight = in_flight_->calls(),
-          .job_processors = is_stopping_ ? 0 : actors_.size() - partitions_.size() - 2,
+          .job_processors = jobs_.processors(),
           .lost_members = lost_members_,
           .repairs = repairs_};
 }
@@ -109,8 +99,13 @@ map_core runtime::open_map(std::string_view name, const store_type& type,
   return {{shared_from_this(), &router_}, state, settings_.call_timeout};
 }
 
-job runtime::submit(const dag& graph) {
-  return jobs_.submit(graph, job_id{random()}, router_.executor_for(0));
+map_options runtime::options_of(std::string_view name) const {
+  const auto known = map();
+  const auto found = known->maps.find(id_of_map(name));
+  if (found == known->maps.end())
+    return {};
+  const auto& held = found->second;
+  return {held.family.backups, held.min_copies, held.family.is_cache != 0};
 }
 
 void runtime::send(member_id to, const wire::message& what) {
@@ -154,14 +149,8 @@ void runtime::deliver(member_id from, const wire::message& message, std::string_
           partition_at(content.chain.partition).deliver(message, payload);
         else if constexpr (one_of<T, reply>)
           router_.on(content);
-        else if constexpr (one_of<T, submit_job, job_deployed, job_closed>)
-          send_mail(coordinator_, job_mail{from, message});
-        else if constexpr (one_of<T, deploy_job, start_job, abort_job, output_taken>)
-          send_mail(member_, job_mail{from, message});
-        else if constexpr (one_of<T, job_output, job_finished>)
-          jobs_.on(from, content);
         else
-          throw error{errc::serialization_failed, "it sent a message that has no place here"};
+          jobs_.deliver(from, message);
       },
       message);
 }

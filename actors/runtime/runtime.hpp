@@ -1,8 +1,7 @@
 #pragma once
 
 #include "partita/actors/calls/router.hpp"
-#include "partita/actors/jobs/job_book.hpp"
-#include "partita/actors/jobs/job_post.hpp"
+#include "partita/actors/jobs/job_service.hpp"
 #include "partita/actors/node.hpp"
 #include "partita/actors/runtime/control_plane.hpp"
 
@@ -59,7 +58,8 @@ public:
 
   map_core open_map(std::string_view name, const store_type& type,
                     const map_options& options) override;
-  job submit(const dag& graph);
+  map_options options_of(std::string_view name) const override;
+  job_service& jobs() noexcept { return jobs_; }
 
   /// Its unfinished calls and jobs, for people to read.
   std::vector<std::string> unfinished();
@@ -76,7 +76,6 @@ private:
   void follow(const map_version& map);
   void dial_members(const cluster_map& map);
   void announce(const member_event& event);
-  void fail_jobs_with(member_id who, const std::string& name);
 
   void on_frames(member_id from, std::span<const std::string_view> payloads) override;
   void on_link_up(member_id peer) override;
@@ -86,7 +85,7 @@ private:
   member_id self() const noexcept override { return self_.id; }
   epoch latest_epoch() const noexcept override { return cluster_.version(); }
   const catalog& types() const noexcept override { return types_; }
-  bool is_linked_to(member_id peer) const override { return job_post_.is_linked_to(peer); }
+  bool is_linked_to(member_id peer) const override { return jobs_.is_linked_to(peer); }
   bool has_room_for(member_id peer) const noexcept override { return links_->has_room_for(peer); }
   timestamp wall_time() const noexcept override { return time_->wall_time(); }
   std::uint64_t random() noexcept override { return time_->random(); }
@@ -106,11 +105,8 @@ private:
   census executor_actors_;
   std::vector<caf::actor> partitions_;
   std::vector<std::shared_ptr<grid_executor>> executors_;
-  caf::actor coordinator_;
-  caf::actor member_;
   router router_;
-  job_post job_post_;
-  job_book jobs_;
+  job_service jobs_;
   control_plane control_;
 
   mutable std::mutex mutex_;

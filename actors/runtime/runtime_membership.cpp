@@ -1,6 +1,5 @@
 // How a runtime comes and goes, and follows the cluster map.
 
-#include "partita/actors/jobs/job_actors.hpp"
 #include "partita/actors/runtime/runtime.hpp"
 
 #include <spdlog/logger.h>
@@ -130,16 +129,12 @@ void runtime::follow(const map_version& map) {
   router_.follow(map, change);
   if (links_)
     dial_members(*map);
-  for (const auto who : job_post_.drop_absent(*map))
-    fail_jobs_with(who, map->name_of(who));
+  jobs_.follow(map);
   if (!before)
     return links_ ? links_->start(*this) : void(); // so nothing arrives before there is a map
   for (const auto& event : events_between(*before, *map)) {
-    if (event.what != member_event::kind::joined && event.who.id != self()) {
-      if (!map->is_present(event.who.id))
-        links_->drop(event.who.id);
-      fail_jobs_with(event.who.id, to_string(event.who));
-    }
+    if (event.who.id != self() && !map->is_present(event.who.id))
+      links_->drop(event.who.id);
     if (event.who.role != role::client || event.who.id == self())
       announce(event);
   }
@@ -175,7 +170,7 @@ void runtime::announce(const member_event& event) {
 }
 
 void runtime::on_link_up(member_id peer) {
-  job_post_.on_link_up(peer);
+  jobs_.on_link_up(peer);
   for (partition_id id = 0; id < partitions_.size(); ++id)
     if (partition_at(id).is_used())
       partition_at(id).on_link_up(peer);
@@ -184,15 +179,7 @@ void runtime::on_link_up(member_id peer) {
 }
 
 void runtime::on_link_down(member_id peer) {
-  job_post_.on_link_down(peer);
-  fail_jobs_with(peer, map()->name_of(peer));
-}
-
-void runtime::fail_jobs_with(member_id who, const std::string& name) {
-  const member_loss loss{who, lost_during_job(name)};
-  send_mail(coordinator_, loss);
-  send_mail(member_, loss);
-  jobs_.on_lost(who, loss.why);
+  jobs_.on_link_down(peer);
 }
 
 } // namespace partita::detail

@@ -1,6 +1,7 @@
 #include "contest.hpp"
 
 #include "../support/child.hpp"
+#include "corpus.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -131,26 +132,31 @@ std::list<contestant> field_for(const workload& work, const rules& how) {
   return field;
 }
 
-std::string command_for(const workload& work, const rules& how) {
+std::string command_for(const workload& work, const rules& how, const std::optional<corpus>& text) {
+  if (text)
+    return fmt::format("job {} {} {} {} {}", how.round.count(), work.command, text->words(),
+                       text->different_words(), text->folder());
+  if (work.is_job())
+    return fmt::format("job {} {} {}", how.round.count(), work.command, entries_for(work, how));
   const auto amount = work.command == "memory" ? entries_for(work, how)
                                                : static_cast<std::size_t>(how.round.count());
   return fmt::format("{} {}", work.command, amount);
 }
 
-void prepare(contestant& each, const workload& work, const rules& how) {
+void prepare(contestant& each, const workload& work, const rules& how, const std::string& command) {
   each.restart();
   if (work.command == "memory")
     return;
-  each.ask(fmt::format("load {}", entries_for(work, how)));
+  each.ask(fmt::format("load {}", work.is_job() ? 1 : entries_for(work, how)));
   const auto warm_up = work.members == 1 || work.spends_cluster() ? 10s : 35s;
-  each.warm_up(work.spends_cluster() ? "async 2000" : command_for(work, how),
-               each.is_peer() ? warm_up : 1s);
+  each.warm_up(work.spends_cluster() ? "async 2000" : command, each.is_peer() ? warm_up : 1s);
 }
 
-void take_round_afresh(contestant& each, const workload& work, const rules& how) {
-  prepare(each, work, how);
-  each.take_round(work, command_for(work, how));
-  if (!each.is_peer() || work.signal == 0) // a peer may apply a call twice when a member dies
+void take_round_afresh(contestant& each, const workload& work, const rules& how,
+                       const std::string& command) {
+  prepare(each, work, how, command);
+  each.take_round(work, command);
+  if (!each.is_peer() || work.signal == 0) // a peer may lose or repeat calls when a member dies
     each.ask("check");
   each.stop();
 }
@@ -158,16 +164,20 @@ void take_round_afresh(contestant& each, const workload& work, const rules& how)
 } // namespace
 
 std::vector<score> run_contest(const workload& work, const rules& how) {
+  std::optional<corpus> text;
+  if (work.command == "wordcount")
+    text.emplace(entries_for(work, how), how.text);
+  const auto command = command_for(work, how, text);
   auto field = field_for(work, how);
   for (auto& each : field)
     if (!work.spends_cluster())
-      prepare(each, work, how);
+      prepare(each, work, how, command);
   for (std::size_t round = 0; round < how.rounds; ++round) {
     for (auto& each : field) {
       if (work.spends_cluster())
-        take_round_afresh(each, work, how);
+        take_round_afresh(each, work, how, command);
       else
-        each.take_round(work, command_for(work, how));
+        each.take_round(work, command);
     }
   }
   std::vector<score> scores;

@@ -16,6 +16,8 @@ struct rules {
   std::chrono::milliseconds round{2000};
   /// Multiplies the number of entries.
   double scale = 1;
+  /// A folder whose files the word count reads, in place of generated text.
+  std::optional<std::string> text;
 };
 
 struct latency {

@@ -80,6 +80,8 @@ int main(int argc, char** argv) try {
       ->capture_default_str();
   app.add_option("--scale", how.scale, "Multiplies the number of entries")
       ->check(CLI::Range(0.001, 100.0));
+  app.add_option("--text", how.text, "Count the words of this folder's files, repeated")
+      ->check(CLI::ExistingDirectory);
   app.add_option("WORKLOAD", chosen, "All, if none is named")->check(CLI::IsMember(names));
 
   std::size_t index = 0;

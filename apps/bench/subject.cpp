@@ -1,6 +1,7 @@
 #include "subject.hpp"
 
 #include "callers.hpp"
+#include "jobs.hpp"
 
 #include <malloc.h>
 #include <nlohmann/json.hpp>
@@ -42,7 +43,7 @@ public:
   subject(std::size_t index, const std::vector<std::string>& ports)
       : node_(settings_of(index, ports)), on_{node_, node_.map<std::string, city>("cities"), {}} {}
 
-  json answer(const std::string& command, std::size_t amount) {
+  json answer(const std::string& command, std::size_t amount, std::istream& rest) {
     const auto start = clock::now();
     const auto until = start + std::chrono::milliseconds{amount};
     if (command == "sync" || command == "get")
@@ -51,6 +52,8 @@ public:
       return rate(call_with_futures(on_, until), start);
     if (command == "stall")
       return stall(until);
+    if (command == "job")
+      return {{"value", 1000 * seconds{time_job(node_, rest, until)}.count()}};
     if (command == "join")
       return time_join();
     if (command == "coroutines")
@@ -187,9 +190,10 @@ void run_subject(std::size_t index, const std::vector<std::string>& ports) {
   for (std::string line; std::getline(std::cin, line);) {
     std::string command;
     std::size_t amount = 0;
-    std::istringstream{line} >> command >> amount;
+    std::istringstream words{line};
+    words >> command >> amount;
     try {
-      std::cout << member.answer(command, amount);
+      std::cout << member.answer(command, amount, words);
     } catch (const std::exception& failure) {
       std::cout << json{{"error", failure.what()}};
     }

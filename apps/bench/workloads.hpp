@@ -9,7 +9,7 @@ namespace partita::apps {
 struct workload {
   std::string_view name;
   std::size_t members;
-  /// Loaded before the rounds.
+  /// Loaded before the rounds. For a job, its keys or the bytes of its text.
   std::size_t entries;
   /// What a round asks of member 0.
   std::string_view command;
@@ -22,6 +22,10 @@ struct workload {
   /// Whether a round leaves a cluster that cannot take another.
   bool spends_cluster() const noexcept {
     return signal != 0 || command == "join" || command == "memory";
+  }
+  bool is_job() const noexcept {
+    return command == "wordcount" || command == "hash-join" || command == "group-by" ||
+           command == "empty-job";
   }
   bool is_rate() const noexcept { return unit == "calls/s"; }
 };
@@ -45,6 +49,14 @@ inline constexpr std::array workloads{
     workload{"cluster-actor-sync", 3, 100'000, "actor-sync", "calls/s", 0},
     workload{"cluster-actor-async", 3, 100'000, "actor-async", "calls/s", 0},
     workload{"cluster-scan", 3, 1'000'000, "scan", "ms", 2},
+    workload{"wordcount", 1, 77'000'000, "wordcount", "ms", 1},
+    workload{"cluster-wordcount", 3, 77'000'000, "wordcount", "ms", 1},
+    workload{"hash-join", 1, 1'000'000, "hash-join", "ms", 1},
+    workload{"cluster-hash-join", 3, 1'000'000, "hash-join", "ms", 1},
+    workload{"group-by", 1, 5'000'000, "group-by", "ms", 1},
+    workload{"cluster-group-by", 3, 5'000'000, "group-by", "ms", 1},
+    workload{"empty-job", 1, 1, "empty-job", "ms", 1},
+    workload{"cluster-empty-job", 3, 1, "empty-job", "ms", 1},
     workload{"failover", 3, 100'000, "stall", "ms", 1, SIGKILL},
     workload{"freeze", 3, 100'000, "stall", "ms", 1, SIGSTOP},
     workload{"join", 3, 1'000'000, "join", "ms", 1},

@@ -1,163 +1,202 @@
 #include "partita/cluster/jobs/coordinator.hpp"
 
-#include "partita/processors/jobs/dag.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-
 namespace partita::detail {
-namespace {
 
-/// Gives each partition to its primary, or in turn to the others if that has no processors.
-void deal_partitions(const partition_table& table, std::map<member_id, wire::assignment*> shares,
-                     std::span<wire::assignment* const> in_order) {
-  std::size_t turn = 0;
-  for (partition_id partition = 0; partition < table.size() && !shares.empty(); ++partition) {
-    const auto holders = table.holders_of(partition);
-    const auto own = holders.empty() ? shares.end() : shares.find(holders.front().id);
-    auto* share = own != shares.end() ? own->second : in_order[turn++ % in_order.size()];
-    share->partitions.push_back(partition);
-  }
-}
-
-} // namespace
-
-void job_coordinator::on(member_id from, const wire::submit_job& submitted) {
-  const auto [at, is_new] = jobs_.try_emplace(submitted.job);
-  if (!is_new)
-    return;
-  auto& job = at->second;
-  job.submitter = from;
-  const auto host = site_.host_for(table_());
-  deployments plans;
-  try {
-    for (std::uint32_t index = 0; index < submitted.vertices.size(); ++index)
-      plan(host, job, index, submitted.vertices[index], plans);
-    check(plans, *host.table);
-  } catch (const error& failure) {
-    job.failure = failure;
-    plans.clear();
-  }
-  for (auto& [who, deployment] : plans) {
-    deployment.job = submitted.job;
-    deployment.submitter = from;
-    deployment.table = *host.table;
-    job.deploying.insert(who);
-    job.busy.insert(who);
-    site_.out.send(who, std::move(deployment));
-  }
-  finish_if_closed(submitted.job);
-}
-
-void job_coordinator::plan(const job_host& host, running& job, std::uint32_t index,
-                           const wire::vertex& vertex, deployments& plans) {
-  const auto& members = host.table->members();
-  std::string_view doing = "reading the meta-supplier";
-  std::uint32_t local = 0;
-  std::vector<std::optional<wire::parcel>> suppliers;
-  try {
-    auto meta = unpack<meta_step>(site_.types, vertex.meta_supplier);
-    doing = "the meta-supplier's init";
-    local = checked_parallelism(
-        vertex.local_parallelism
-            ? *vertex.local_parallelism
-            : meta->preferred_local_parallelism().value_or(default_parallelism_));
-    job.metas.emplace_back(std::move(meta), meta_context{host, vertex.name, local, dice_.roll()});
-    doing = "the meta-supplier's get";
-    suppliers = job.metas.back()->get(members);
-  } catch (...) {
-    throw step_failure(vertex.name, host.self, doing);
-  }
-
-  std::map<member_id, wire::assignment*> shares;
-  std::vector<wire::assignment*> in_order;
-  std::uint32_t total = 0;
-  for (const auto& who : members) {
-    if (auto& supplier = suppliers[who.index]) {
-      auto& assignments = plans[who.id].assignments;
-      assignments.push_back({index, vertex.name, std::move(*supplier), local, 0, total, {}});
-      in_order.push_back(shares[who.id] = &assignments.back());
-      total += local;
-    }
-  }
-  for (auto* share : in_order)
-    share->total_parallelism = total;
-  deal_partitions(*host.table, std::move(shares), in_order);
-}
-
-void job_coordinator::check(const deployments& plans, const partition_table& table) {
-  for (const auto& [id, deployment] : plans) {
-    const auto& who = *table.find(id);
-    std::size_t processors = 0;
-    for (const auto& share : deployment.assignments)
-      processors += share.local_parallelism;
-    if (processors > limits::job_processors)
-      throw error{errc::too_large,
-                  fmt::format("the job has {} processors on {}, and the limit is {}", processors,
-                              to_string(who), limits::job_processors)};
-    check_size("share of " + to_string(who), serialized_size(deployment), 2 * limits::value_bytes);
-  }
+void job_coordinator::on(member_id from, const wire::watch_job& watch) {
+  if (!map_ || watch.version > map_->version)
+    return early_.push_back({from, watch});
+  if (!is_in_office())
+    return; // it asks again once it knows who is
+  tend(watch.job).watchers.insert(from);
+  refresh(watch.job);
 }
 
 void job_coordinator::on(member_id from, const wire::job_deployed& deployed) {
-  const auto at = jobs_.find(deployed.job);
-  if (at == jobs_.end())
-    return;
-  auto& job = at->second;
-  if (job.deploying.erase(from) == 0 || !job.deploying.empty() || job.failure)
-    return;
-  for (const auto who : job.busy)
-    site_.out.send(who, wire::start_job{deployed.job});
+  if (auto* run = find(deployed.run))
+    run->on(from, deployed);
+}
+
+void job_coordinator::on(member_id from, const wire::job_progress& progress) {
+  if (auto* run = find(progress.run)) {
+    run->on(from, progress);
+    refresh(progress.run.job);
+  }
 }
 
 void job_coordinator::on(member_id from, const wire::job_closed& closed) {
-  const auto at = jobs_.find(closed.job);
-  if (at == jobs_.end())
-    return;
-  at->second.busy.erase(from);
-  if (closed.failure)
-    fail(closed.job, at->second, *closed.failure);
-  finish_if_closed(closed.job);
+  if (auto* run = find(closed.run)) {
+    run->on(from, closed);
+    proceed(closed.run.job);
+  }
 }
 
-void job_coordinator::on_lost(member_id who, const error& why) {
-  std::vector<job_id> struck;
-  for (auto& [id, job] : jobs_) {
-    if (job.busy.contains(who) || job.submitter == who) {
-      fail(id, job, why);
-      job.busy.erase(who); // it is told too, in case only its link was lost
-      struck.push_back(id);
-    }
-  }
-  for (const auto id : struck)
-    finish_if_closed(id);
+void job_coordinator::follow(map_version map) {
+  const bool was_in_office = is_in_office() && map->has_stayed(site_.self.id, map_->version);
+  const auto before = std::exchange(map_, std::move(map));
+  if (!was_in_office || !is_in_office())
+    stop();
+  // A node that has gone may have submitted or cancelled a job, and not said so.
+  may_have_missed_jobs_ |= !was_in_office || std::ranges::any_of(before->nodes, [&](const auto& n) {
+    return n.is_present() && !map_->has_stayed(n.who.id, before->version);
+  });
+  if (std::exchange(may_have_missed_jobs_, false) && is_in_office() &&
+      map_->maps.contains(id_of_map(ledger_name)))
+    look_for_jobs();
+  for (const auto& [from, watch] : std::exchange(early_, {}))
+    on(from, watch);
+  for (const auto& [id, job] : jobs_)
+    if (job.run)
+      job.run->follow(*map_);
+  proceed_all();
+}
+
+void job_coordinator::on_link_up(member_id peer) {
+  links_.insert(peer);
+  proceed_all();
+}
+
+void job_coordinator::on_link_down(member_id peer) {
+  links_.erase(peer);
+  for (const auto& [id, job] : jobs_)
+    if (job.run)
+      job.run->on_lost(peer);
+  proceed_all();
 }
 
 void job_coordinator::stop() {
-  for (auto& [id, job] : std::exchange(jobs_, {}))
-    for (auto& meta : job.metas)
-      meta.close("the meta-supplier's close", job.failure);
+  history_.clear();
+  for (const auto& [id, job] : std::exchange(jobs_, {})) {
+    if (job.run) {
+      job.run->fail(lost_during_job(to_string(site_.self)));
+      job.run->close();
+    }
+  }
 }
 
-void job_coordinator::fail(job_id id, running& job, error why) const {
-  if (job.failure)
-    return;
-  job.failure = std::move(why);
-  for (const auto who : job.busy)
-    site_.out.send(who, wire::abort_job{id});
+job_coordinator::tended& job_coordinator::tend(job_id id) {
+  const auto [at, is_new] = jobs_.try_emplace(id);
+  if (is_new)
+    advance(id, {});
+  return at->second;
 }
 
-void job_coordinator::finish_if_closed(job_id id) {
+void job_coordinator::look_for_jobs() {
+  ledger_.list([this](const result<std::vector<job_record>>& records) {
+    may_have_missed_jobs_ |= !records.has_value();
+    if (!records.has_value() || !is_in_office())
+      return;
+    for (const auto& record : records.value()) {
+      if (is_over(record.report.status)) {
+        remember(record);
+      } else {
+        tend(record.report.id);
+        refresh(record.report.id);
+      }
+    }
+  });
+}
+
+void job_coordinator::advance(job_id id, run_end end) {
+  const auto question = jobs_.at(id).question = ++questions_;
+  ledger_.amend(id, {end}, [=, this](result<job_record> record) {
+    const auto at = jobs_.find(id);
+    if (at == jobs_.end() || at->second.question != question)
+      return;
+    if (!record.has_value() && record.error().code() == errc::member_lost)
+      advance(id, end);
+    else
+      on_record(id, std::move(record));
+  });
+}
+
+void job_coordinator::on_record(job_id id, result<job_record> record) {
+  if (!record.has_value()) {
+    may_have_missed_jobs_ = true; // the record's partition may come back
+    job_report unknown;
+    unknown.id = id;
+    unknown.status = job_status::failed;
+    unknown.failure = record.error().within("the job's record").with(outcome::unknown);
+    return conclude(id, unknown);
+  }
+  if (is_over(record.value().report.status)) {
+    remember(record.value());
+    return conclude(id, record.value().report);
+  }
+  jobs_.at(id).due = std::move(record).value();
+  proceed(id);
+}
+
+void job_coordinator::refresh(job_id id) {
   auto& job = jobs_.at(id);
-  if (!job.busy.empty())
+  // The answer to an advance that is under way may be older than the news.
+  job.has_new_counts = job.is_counting || (!job.run && !job.due);
+  if (job.has_new_counts)
     return;
-  for (auto& meta : job.metas)
-    meta.close("the meta-supplier's close", job.failure);
-  if (job.failure) // any step may have written to a map
-    job.failure = job.failure->with(outcome::unknown);
-  site_.out.send(job.submitter, wire::job_finished{id, job.failure});
+  job.is_counting = true;
+  const auto run = job.due ? job.due->run : job.run->id().number;
+  const run_counts counts{run, job.run ? job.run->counts() : std::vector<wire::tally>{}};
+  ledger_.amend(id, {counts}, [=, this](const result<job_record>& record) {
+    const auto at = jobs_.find(id);
+    if (at == jobs_.end())
+      return;
+    auto& own = at->second;
+    own.is_counting = false;
+    const bool is_fenced = record.has_value() && record.value().run != run;
+    if (auto* current = find({id, run}); current != nullptr && is_fenced) {
+      current->fail(lost_during_job("the coordinator"));
+    } else if (is_fenced && own.due && own.due->run == run) {
+      own.due.reset();
+      advance(id, {});
+    }
+    own.has_new_counts |= !record.has_value() && record.error().code() == errc::member_lost;
+    proceed(id);
+  });
+}
+
+void job_coordinator::conclude(job_id id, const job_report& report) {
+  for (const auto who : jobs_.at(id).watchers)
+    if (map_->is_present(who))
+      site_.out.send(who, wire::job_finished{report});
   jobs_.erase(id);
+}
+
+void job_coordinator::remember(const job_record& ended) {
+  history_.emplace(ended.ended, ended.report.id);
+  if (history_.size() > limits::job_history)
+    ledger_.amend(history_.extract(history_.begin()).value().second, {job_expiry{}},
+                  [](const result<job_record>&) {});
+}
+
+bool job_coordinator::is_linked_for(const job_record& record) const {
+  return std::ranges::all_of(map_->nodes, [&](const node_record& node) {
+    const auto who = node.who.id;
+    const bool is_needed =
+        node.is_present() && (node.who.role == role::member || who == record.submitter);
+    return !is_needed || who == site_.self.id || links_.contains(who);
+  });
+}
+
+void job_coordinator::proceed(job_id id) {
+  auto& job = jobs_.at(id);
+  if (job.due && is_linked_for(*job.due)) {
+    job.run = std::make_unique<job_run>(site_, *job.due, map_, default_parallelism_, dice_);
+    job.due.reset();
+  }
+  if (job.run && job.run->is_over())
+    advance(id, std::exchange(job.run, nullptr)->close());
+  else if (job.has_new_counts)
+    refresh(id);
+}
+
+void job_coordinator::proceed_all() {
+  for (const auto& each : jobs_)
+    proceed(each.first);
+}
+
+job_run* job_coordinator::find(wire::run_id run) {
+  const auto at = jobs_.find(run.job);
+  return at != jobs_.end() && at->second.run && at->second.run->id() == run ? at->second.run.get()
+                                                                            : nullptr;
 }
 
 } // namespace partita::detail

@@ -1,55 +1,73 @@
 #pragma once
 
-#include "partita/cluster/jobs/opened.hpp"
-
-#include <map>
-#include <set>
+#include "partita/cluster/jobs/job_run.hpp"
 
 namespace partita::detail {
 
-/// Runs each job's meta-suppliers, deploys their suppliers, starts the job once every member has
-/// initialized its processors, and tells the submitter once every member has closed them.
+/// Sees every job through while its member is the oldest. It asks the job's record which run is
+/// next, runs that, and tells the record how it ended, until the job is over. So it holds nothing
+/// that the next coordinator could miss.
 class job_coordinator {
 public:
-  /// `table` gives the one of the moment.
-  job_coordinator(job_site site, std::function<partition_table()> table,
-                  std::size_t default_parallelism, std::uint64_t seed)
+  job_coordinator(job_site site, job_ledger& ledger, std::size_t default_parallelism,
+                  std::uint64_t seed)
       : site_(std::move(site)),
-        table_(std::move(table)),
+        ledger_(ledger),
         default_parallelism_(default_parallelism),
         dice_(seed) {}
 
-  void on(member_id from, const wire::submit_job& submitted);
+  void on(member_id from, const wire::watch_job& watch);
   void on(member_id from, const wire::job_deployed& deployed);
+  void on(member_id from, const wire::job_progress& progress);
   void on(member_id from, const wire::job_closed& closed);
-  void on_lost(member_id who, const error& why);
 
-  /// Closes what is still open, when the member stops.
+  void follow(map_version map);
+  void on_link_up(member_id peer);
+  void on_link_down(member_id peer);
+
+  /// Gives up every job, when the member stops or another takes over.
   void stop();
 
 private:
-  using deployments = std::map<member_id, wire::deploy_job>;
-
-  struct running {
-    member_id submitter{};
-    std::vector<opened<meta_step, meta_context>> metas;
-    std::set<member_id> deploying;
-    /// The members that have not closed.
-    std::set<member_id> busy;
-    std::optional<error> failure;
+  struct tended {
+    std::set<member_id> watchers;
+    /// The call to the ledger whose answer it acts on.
+    std::uint64_t question = 0;
+    /// A run that waits for the links to its nodes, or that is under way, or neither.
+    std::optional<job_record> due;
+    std::unique_ptr<job_run> run;
+    bool is_counting = false;
+    bool has_new_counts = false;
   };
 
-  void plan(const job_host& host, running& job, std::uint32_t index, const wire::vertex& vertex,
-            deployments& plans);
-  static void check(const deployments& plans, const partition_table& table);
-  void fail(job_id id, running& job, error why) const;
-  void finish_if_closed(job_id id);
+  bool is_in_office() const noexcept { return map_ && map_->coordinator() == site_.self.id; }
+  tended& tend(job_id id);
+  void look_for_jobs();
+  void advance(job_id id, run_end end);
+  void on_record(job_id id, result<job_record> record);
+  /// Writes the counts, and so learns whether the job has been cancelled.
+  void refresh(job_id id);
+  void conclude(job_id id, const job_report& report);
+  void remember(const job_record& ended);
+  bool is_linked_for(const job_record& record) const;
+  /// Starts the run that is due, or ends the one that is over.
+  void proceed(job_id id);
+  void proceed_all();
+  job_run* find(wire::run_id run);
 
   job_site site_;
-  std::function<partition_table()> table_;
+  job_ledger& ledger_;
   std::size_t default_parallelism_;
   dice dice_;
-  std::map<job_id, running> jobs_;
+  map_version map_;
+  std::set<member_id> links_;
+  std::map<job_id, tended> jobs_;
+  /// From nodes that have a later cluster map.
+  std::vector<std::pair<member_id, wire::watch_job>> early_;
+  /// The jobs that are over, by when they ended.
+  std::set<std::pair<timestamp, job_id>> history_;
+  std::uint64_t questions_ = 0;
+  bool may_have_missed_jobs_ = false;
 };
 
 } // namespace partita::detail

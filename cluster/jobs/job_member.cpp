@@ -3,105 +3,171 @@
 #include <fmt/format.h>
 
 namespace partita::detail {
+namespace {
 
-void job_member::on(member_id from, const wire::deploy_job& deployment) {
-  const auto [at, is_new] = jobs_.try_emplace(deployment.job);
-  if (!is_new)
-    return;
-  auto& job = at->second;
-  job.coordinator = from;
-  job.submitter = deployment.submitter;
-  try {
-    const auto host = site_.host_for(deployment.table);
-    std::vector<task_plan> plans;
-    for (const auto& share : deployment.assignments)
-      supply(host, deployment.job, job, share, plans);
-    for (auto& plan : plans) {
-      const auto id = plan.id;
-      job.tasks.emplace(id, spawn_(std::move(plan))).first->second({task_event::kind::init});
-      ++job.initializing;
-    }
-  } catch (...) {
-    job.failure = current_error(errc::job_failed);
-    abort(job);
-  }
-  close_if_done(deployment.job);
+error overtaken() {
+  return lost_during_job("the coordinator of the run");
 }
 
-void job_member::supply(const job_host& host, job_id id, running& job,
-                        const wire::assignment& share, std::vector<task_plan>& plans) {
-  std::string_view doing = "reading the supplier";
-  try {
-    auto supplier = unpack<supplier_step>(site_.types, share.supplier);
-    doing = "the supplier's init";
-    job.suppliers.emplace_back(std::move(supplier), supplier_context{host, share});
-    doing = "the supplier's get";
-    auto processors = job.suppliers.back()->get(share.local_parallelism);
-    if (processors.size() != share.local_parallelism)
-      throw error{errc::job_failed, fmt::format("it made {} processors, and was asked for {}",
-                                                processors.size(), share.local_parallelism)};
-    const auto shared = std::make_shared<const wire::assignment>(share);
-    for (auto index = share.first_index; auto& processor : processors)
-      plans.push_back(
-          {{id, share.vertex, index++}, job.submitter, host, shared, std::move(processor)});
-  } catch (...) {
-    throw step_failure(share.name, host.self, doing);
-  }
+} // namespace
+
+void job_member::on(member_id from, const wire::deploy_job& deployment) {
+  const auto run = deployment.plan.run;
+  const auto current = jobs_.find(run.job);
+  const auto next = waiting_.find(run.job);
+  if ((current != jobs_.end() && current->second.layout->plan.run >= run) ||
+      (next != waiting_.end() && next->second.deployment.plan.run >= run))
+    return decline({from, deployment});
+  if (current != jobs_.end())
+    abort(current->second, overtaken());
+  if (next != waiting_.end())
+    decline(next->second);
+  waiting_.insert_or_assign(run.job, order{from, deployment});
+  deploy_what_is_due();
 }
 
 void job_member::on(member_id /*from*/, const wire::start_job& start) {
-  if (const auto at = jobs_.find(start.job); at != jobs_.end())
-    for (const auto& task : at->second.tasks)
-      task.second({task_event::kind::start});
+  if (const auto* job = find(start.run))
+    for (const auto& task : job->tasks)
+      task.second(task_order::start);
 }
 
 void job_member::on(member_id /*from*/, const wire::abort_job& abort) {
-  if (const auto at = jobs_.find(abort.job); at != jobs_.end())
-    job_member::abort(at->second);
-}
-
-void job_member::on(member_id /*from*/, const wire::output_taken& taken) {
-  const auto at = jobs_.find(taken.job);
-  if (at == jobs_.end())
-    return;
-  const auto& tasks = at->second.tasks;
-  if (const auto task = tasks.find({taken.job, taken.vertex, taken.global_index});
-      task != tasks.end())
-    task->second({task_event::kind::wait_ended, taken.failure});
+  if (auto* job = find(abort.run))
+    job_member::abort(*job, overtaken());
+  else if (const auto next = waiting_.find(abort.run.job);
+           next != waiting_.end() && next->second.deployment.plan.run == abort.run)
+    decline(waiting_.extract(next).mapped());
 }
 
 void job_member::on(const task_report& report) {
-  auto& job = jobs_.at(report.id.job);
+  auto& job = jobs_.at(report.id.run.job);
   if (!report.is_closed) {
-    if (--job.initializing == 0 && !job.is_aborted)
-      site_.out.send(job.coordinator, wire::job_deployed{report.id.job});
+    if (--job.initializing == 0 && !job.failure)
+      site_.out.send(job.coordinator, wire::job_deployed{report.id.run});
     return;
   }
   job.tasks.erase(report.id);
-  if (report.failure && !job.failure) {
-    job.failure = report.failure;
-    abort(job);
-  }
-  close_if_done(report.id.job);
+  if (report.failure)
+    abort(job, *report.failure);
+  close_if_done(report.id.run.job);
+  deploy_what_is_due();
 }
 
-void job_member::on_lost(member_id who, const error& why) {
+void job_member::follow(map_version map) {
+  map_ = std::move(map);
+  for (auto& [id, job] : jobs_)
+    if (const auto loss = loss_in(job))
+      abort(job, *loss);
+  deploy_what_is_due();
+}
+
+void job_member::on_link_down(member_id peer) {
+  std::erase_if(waiting_, [&](const auto& each) { return each.second.from == peer; });
+  for (auto& [id, job] : jobs_)
+    if (job.needs.contains(peer))
+      abort(job, lost_during_job(map_->name_of(peer)));
+}
+
+void job_member::report_progress() {
   for (auto& [id, job] : jobs_) {
-    if (who == job.coordinator || who == job.submitter || who == site_.self.id) {
-      job.failure = job.failure.value_or(why);
-      abort(job);
-    }
+    auto counts = job.commons->counts();
+    if (std::exchange(job.reported, counts) != counts)
+      site_.out.send(job.coordinator, wire::job_progress{job.layout->plan.run, std::move(counts)});
   }
 }
 
 void job_member::stop() {
-  on_lost(site_.self.id, lost_during_job(to_string(site_.self)));
+  waiting_.clear();
+  for (auto& [id, job] : jobs_)
+    abort(job, lost_during_job(to_string(site_.self)));
 }
 
-void job_member::abort(running& job) {
-  if (!std::exchange(job.is_aborted, true))
-    for (const auto& task : job.tasks)
-      task.second({task_event::kind::abort});
+job_member::running* job_member::find(wire::run_id run) {
+  const auto at = jobs_.find(run.job);
+  return at != jobs_.end() && at->second.layout->plan.run == run ? &at->second : nullptr;
+}
+
+void job_member::deploy_what_is_due() {
+  std::erase_if(waiting_, [&](const auto& each) {
+    const bool is_due =
+        map_ && each.second.deployment.plan.version <= map_->version && !jobs_.contains(each.first);
+    return is_due && (deploy(each.second), true);
+  });
+}
+
+void job_member::deploy(const order& due) {
+  const auto& [plan, suppliers] = due.deployment;
+  auto& job = jobs_[plan.run.job] = {
+      due.from, std::make_shared<const run_layout>(plan),
+      std::make_shared<commons>(plan.vertices.size(), plan.memory_limit, plan.decided)};
+  try {
+    job.needs = job.layout->participants();
+    job.needs.insert(due.from);
+    if (const auto loss = loss_in(job))
+      throw error{*loss};
+    const auto host = site_.host_for(plan);
+    std::map<task_id, task_plan> plans;
+    for (std::uint32_t vertex = 0; vertex < plan.vertices.size(); ++vertex)
+      if (const auto own = job.layout->share_of(vertex, site_.self.id))
+        supply(host, job, *own, suppliers.at(vertex).value_or(wire::parcel{}), plans);
+    for (auto& [id, task] : plans) {
+      job.tasks.emplace(id, spawn_(std::move(task))).first->second(task_order::init);
+      ++job.initializing;
+    }
+  } catch (...) {
+    abort(job, current_error(errc::job_failed));
+  }
+  close_if_done(plan.run.job);
+}
+
+void job_member::supply(const job_host& host, running& job, const share& own,
+                        const wire::parcel& supplier, std::map<task_id, task_plan>& plans) const {
+  std::string_view doing = "reading the supplier";
+  try {
+    auto unpacked = unpack<supplier_step>(site_.types, supplier);
+    doing = "the supplier's init";
+    const supplier_context context{host, own, job.commons};
+    job.suppliers.emplace_back(std::move(unpacked), context);
+    doing = "the supplier's get";
+    auto processors = job.suppliers.back()->get(own.local_parallelism);
+    if (processors.size() != own.local_parallelism)
+      throw error{errc::job_failed, fmt::format("it made {} processors, and was asked for {}",
+                                                processors.size(), own.local_parallelism)};
+    const auto shared = std::make_shared<const share>(own);
+    task_id id{host.run, job.layout->tasks.task_of(own.vertex),
+               static_cast<std::uint32_t>(own.first_index)};
+    for (auto& processor : processors) {
+      plans.try_emplace(id, task_plan{id, job.layout, job.commons, {}})
+          .first->second.parts.push_back({shared, context, std::move(processor)});
+      ++id.index;
+    }
+  } catch (...) {
+    throw step_failure(own.name, host.self, doing);
+  }
+}
+
+void job_member::decline(const order& refused) const {
+  site_.out.send(refused.from, wire::job_closed{refused.deployment.plan.run, {}, overtaken()});
+}
+
+std::optional<error> job_member::loss_in(const running& job) const {
+  const auto& plan = job.layout->plan;
+  for (const auto who : job.needs) {
+    if (!map_->has_stayed(who, plan.version)) {
+      const auto* listed = plan.table.find(who);
+      return lost_during_job(listed != nullptr ? to_string(*listed) : "the submitter");
+    }
+  }
+  return std::nullopt;
+}
+
+void job_member::abort(running& job, const error& why) {
+  if (job.failure)
+    return;
+  job.failure = why;
+  for (const auto& task : job.tasks)
+    task.second(task_order::abort);
 }
 
 void job_member::close_if_done(job_id id) {
@@ -110,7 +176,8 @@ void job_member::close_if_done(job_id id) {
     return;
   for (auto& supplier : job.suppliers)
     supplier.close("the supplier's close", job.failure);
-  site_.out.send(job.coordinator, wire::job_closed{id, job.failure});
+  site_.out.send(job.coordinator,
+                 wire::job_closed{job.layout->plan.run, job.commons->counts(), job.failure});
   jobs_.erase(id);
 }
 

@@ -2,11 +2,10 @@
 
 #include "partita/cluster/jobs/task.hpp"
 
-#include <map>
-
 namespace partita::detail {
 
-/// One member's part in jobs: it runs their suppliers, and sees each processor through to its end.
+/// One member's part in jobs: it runs their suppliers, and sees each task through to its end. It
+/// has one run of a job at a time.
 class job_member {
 public:
   /// Brings events to one task.
@@ -20,9 +19,14 @@ public:
   void on(member_id from, const wire::deploy_job& deployment);
   void on(member_id from, const wire::start_job& start);
   void on(member_id from, const wire::abort_job& abort);
-  void on(member_id from, const wire::output_taken& taken);
   void on(const task_report& report);
-  void on_lost(member_id who, const error& why);
+
+  void follow(map_version map);
+  /// Messages to or from that node may have been lost.
+  void on_link_down(member_id peer);
+
+  /// Tells the coordinators the counts that have changed.
+  void report_progress();
 
   /// Aborts every job, when the member stops.
   void stop();
@@ -32,23 +36,39 @@ public:
 private:
   struct running {
     member_id coordinator{};
-    member_id submitter{};
-    std::vector<opened<supplier_step, supplier_context>> suppliers;
+    std::shared_ptr<const run_layout> layout;
+    std::shared_ptr<detail::commons> commons;
+    /// The nodes that it cannot do without.
+    std::set<member_id> needs = {};
+    std::vector<opened<supplier_step, supplier_context>> suppliers = {};
     /// Those that have not closed.
-    std::map<task_id, task_handle> tasks;
+    std::map<task_id, task_handle> tasks = {};
     std::size_t initializing = 0;
-    bool is_aborted = false;
-    std::optional<error> failure;
+    std::vector<wire::tally> reported = {};
+    std::optional<error> failure = {};
   };
 
-  void supply(const job_host& host, job_id id, running& job, const wire::assignment& share,
-              std::vector<task_plan>& plans);
-  static void abort(running& job);
+  struct order {
+    member_id from;
+    wire::deploy_job deployment;
+  };
+
+  running* find(wire::run_id run);
+  /// Those that have their cluster map, and no earlier run in their way.
+  void deploy_what_is_due();
+  void deploy(const order& due);
+  void supply(const job_host& host, running& job, const share& own, const wire::parcel& supplier,
+              std::map<task_id, task_plan>& plans) const;
+  void decline(const order& refused) const;
+  std::optional<error> loss_in(const running& job) const;
+  static void abort(running& job, const error& why);
   void close_if_done(job_id id);
 
   job_site site_;
   task_spawner spawn_;
+  map_version map_;
   std::map<job_id, running> jobs_;
+  std::map<job_id, order> waiting_;
 };
 
 } // namespace partita::detail

@@ -4,10 +4,10 @@
 
 namespace partita::detail {
 
-job_host job_site::host_for(partition_table table) const {
-  auto shared = std::make_shared<const partition_table>(std::move(table));
+job_host job_site::host_for(const wire::run_plan& plan) const {
+  auto shared = std::make_shared<const partition_table>(plan.table);
   const auto* listed = shared->find(self.id);
-  return {std::move(shared), listed != nullptr ? *listed : self, maps};
+  return {std::move(shared), listed != nullptr ? *listed : self, maps, plan.run, plan.version};
 }
 
 error step_failure(std::string_view vertex, const member& where, std::string_view what) {

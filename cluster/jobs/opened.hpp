@@ -1,7 +1,7 @@
 #pragma once
 
 #include "partita/cluster/post.hpp"
-#include "partita/processors/jobs/steps.hpp"
+#include "partita/processors/jobs/step.hpp"
 
 namespace partita::detail {
 
@@ -11,14 +11,15 @@ struct job_site {
   map_opener& maps;
   const catalog& types;
   post& out;
+  std::function<instant()> now;
 
-  job_host host_for(partition_table table) const;
+  job_host host_for(const wire::run_plan& plan) const;
 };
 
 /// The exception being handled, as the failure of `what` ("the supplier's init") in a vertex.
 error step_failure(std::string_view vertex, const member& where, std::string_view what);
 
-/// The failure of a job that needs a member which is gone.
+/// The failure of a run that needs a node which is gone. The job restarts after such a one.
 error lost_during_job(const std::string& who);
 
 /// A step whose `init` has returned, with the context that it may still refer to.

@@ -1,75 +1,71 @@
 #include "partita/cluster/jobs/task.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
 
 namespace partita::detail {
 
-std::optional<task_report> job_task::on(const task_event& event) {
-  using kind = task_event::kind;
-  std::string_view doing = "complete";
+std::optional<task_report> job_task::on(task_event event) {
+  const auto* order = std::get_if<task_order>(&event);
+  if (order != nullptr && *order == task_order::abort)
+    return close(std::nullopt);
   try {
-    switch (event.what) {
-    case kind::init:
-      doing = "init";
-      init();
-      return task_report{plan_.id};
-    case kind::abort:
-      return close(std::nullopt);
-    case kind::start:
-      has_started_ = true;
-      break;
-    case kind::turn:
-    case kind::wait_ended:
-      --waits_;
-      if (event.failure) {
-        doing = "wait";
-        throw error{*event.failure};
-      }
-      break;
-    }
-    if (!has_started_ || waits_ != 0 || !proceed())
-      return std::nullopt;
+    std::visit(
+        [this]<class T>(T& content) {
+          if constexpr (std::is_same_v<T, wire::batch> || std::is_same_v<T, wire::credit>)
+            steps_.on(std::move(content));
+          else
+            on(std::as_const(content));
+        },
+        event);
   } catch (...) {
-    return close(step_failure(plan_.share->name, plan_.host.self,
-                              fmt::format("processor {}'s {}", plan_.id.global_index, doing)));
+    return close(steps_.describe_failure());
   }
-  return close(std::nullopt);
+  if (order != nullptr && *order == task_order::init)
+    return task_report{id_};
+  if (!has_started_ || waits_ != 0)
+    return std::nullopt;
+  if (steps_.is_done())
+    return close(std::nullopt);
+  if (steps_.has_work() && !std::exchange(is_turn_due_, true))
+    remind_(task_order::turn);
+  return std::nullopt;
 }
 
-void job_task::init() {
-  const auto begin_call = [this]() -> call_report {
-    ++waits_;
-    return [remind = remind_](std::optional<error> failure) {
-      remind({task_event::kind::wait_ended, std::move(failure)});
-    };
-  };
-  const auto local_index = plan_.id.global_index - plan_.share->first_index;
-  processor_.emplace(std::move(plan_.processor),
-                     processor_context{plan_.host, *plan_.share, local_index, begin_call});
+void job_task::on(task_order order) {
+  has_started_ |= order == task_order::start;
+  if (order == task_order::turn)
+    take_turn();
+  if (order == task_order::init)
+    steps_.init([this]() -> call_report {
+      ++waits_;
+      steps_.end_turn();
+      return [remind = remind_](std::optional<error> failure) {
+        remind(wait_ended{std::move(failure)});
+      };
+    });
 }
 
-bool job_task::proceed() {
-  auto items = output_.take();
-  if (items.empty() && !is_complete_ && processor_) {
-    is_complete_ = (*processor_)->complete(output_);
-    items = output_.take();
-  }
-  if (!items.empty()) {
-    ++waits_;
-    const auto [job, vertex, index] = plan_.id;
-    site_.out.send(plan_.submitter, wire::job_output{job, vertex, index, std::move(items)});
-  } else if (!is_complete_ && waits_ == 0) {
-    ++waits_;
-    remind_({task_event::kind::turn});
-  }
-  return waits_ == 0;
+void job_task::on(const wait_ended& call) {
+  --waits_;
+  if (call.failure)
+    throw error{*call.failure};
+}
+
+void job_task::take_turn() {
+  constexpr std::chrono::microseconds ideal{500};
+  constexpr std::int64_t most_items = 32'768;
+  is_turn_due_ = false;
+  const auto start = site_.now();
+  const bool is_used_up = steps_.take_turn(budget_);
+  if (const auto took = site_.now() - start; took > 2 * ideal)
+    budget_ = std::max<std::int64_t>(1, budget_ * ideal / took);
+  else if (is_used_up && took < ideal / 2)
+    budget_ = std::min(most_items, 2 * budget_);
 }
 
 task_report job_task::close(std::optional<error> failure) {
-  if (processor_)
-    processor_->close(fmt::format("processor {}'s close", plan_.id.global_index), failure);
-  plan_.processor.reset();
-  return {plan_.id, true, std::move(failure)};
+  steps_.close(failure);
+  return {id_, true, std::move(failure)};
 }
 
 } // namespace partita::detail

@@ -1,42 +1,23 @@
 #pragma once
 
-#include "partita/cluster/jobs/opened.hpp"
+#include "partita/cluster/jobs/fused_steps.hpp"
 
 namespace partita::detail {
 
-/// Which processor of which job.
-struct task_id {
-  job_id job{};
-  std::uint32_t vertex = 0;
-  std::uint32_t global_index = 0;
-
-  auto operator<=>(const task_id&) const = default;
+enum class task_order : std::uint8_t {
+  init,
+  start,
+  /// Its own request for a turn has come round.
+  turn,
+  abort,
 };
 
-/// All that it takes to run one processor.
-struct task_plan {
-  task_id id;
-  member_id submitter{};
-  job_host host;
-  std::shared_ptr<const wire::assignment> share;
-  std::unique_ptr<processor_step> processor;
+/// A call that a processor waits for has ended.
+struct wait_ended {
+  std::optional<error> failure;
 };
 
-/// What happens to a task.
-struct task_event {
-  enum class kind : std::uint8_t {
-    init,
-    start,
-    /// Its own request for another turn has come round.
-    turn,
-    /// A call that it waits for has ended, or the submitter has answered its output.
-    wait_ended,
-    abort,
-  };
-
-  kind what;
-  std::optional<error> failure = std::nullopt;
-};
+using task_event = std::variant<task_order, wait_ended, wire::batch, wire::credit>;
 
 /// What a task tells its member.
 struct task_report {
@@ -46,31 +27,34 @@ struct task_report {
   std::optional<error> failure = std::nullopt;
 };
 
-/// The life of one processor: `init`, turns of `complete`, and `close`. It takes a turn only when
-/// the output and the calls of the last one have been answered.
+/// The life of a task: `init`, turns, and `close`. It takes a turn when it has work and waits for
+/// no call and no credit, and sizes its turns to take about half a millisecond.
 class job_task {
 public:
   /// `remind` brings an event back to this task later. Any thread may call it, at any time.
   job_task(job_site site, task_plan plan, std::function<void(task_event)> remind)
-      : site_(std::move(site)), plan_(std::move(plan)), remind_(std::move(remind)) {}
+      : site_(std::move(site)),
+        id_(plan.id),
+        remind_(std::move(remind)),
+        steps_(site_, std::move(plan)) {}
 
   /// Nothing may follow the report that it is closed.
-  std::optional<task_report> on(const task_event& event);
+  std::optional<task_report> on(task_event event);
 
 private:
-  void init();
-  /// Whether the processor is done.
-  bool proceed();
+  void on(task_order order);
+  void on(const wait_ended& call);
+  void take_turn();
   task_report close(std::optional<error> failure);
 
-  job_site site_;
-  task_plan plan_;
+  const job_site site_;
+  const task_id id_;
   std::function<void(task_event)> remind_;
-  std::optional<opened<processor_step, processor_context>> processor_;
-  output output_;
+  fused_steps steps_;
+  std::int64_t budget_ = 16;
   std::size_t waits_ = 0;
   bool has_started_ = false;
-  bool is_complete_ = false;
+  bool is_turn_due_ = false;
 };
 
 } // namespace partita::detail

@@ -239,7 +239,7 @@ bool membership::may_stop() const {
   reached.insert(self());
   const bool are_voters_gone = !agreement_.is_quorum(reached) &&
                                clock_ - std::max(last_led_, last_closed_) > election_patience;
-  return !has_leader() && (are_voters_gone || clock_ - last_led_ > 5 * setup_.failure_timeout);
+  return is_stranded() || (!has_leader() && are_voters_gone);
 }
 
 std::string membership::hindrance() const {

@@ -53,6 +53,10 @@ public:
   orders proceed();
 
   bool has_leader() const noexcept { return agreement_.leader().has_value(); }
+  /// Whether it has long had none.
+  bool is_stranded() const noexcept {
+    return !has_leader() && clock_ - last_led_ > 5 * setup_.failure_timeout;
+  }
   /// Whether it has wished to leave, and is out.
   bool has_left() const;
   /// The same, or else it has long had no leader to let it out.

@@ -46,15 +46,17 @@ void backup::on(const wire::transfer& piece) {
 
 std::optional<std::string> backup::apply(const wire::update& update) {
   const auto& work = update.work;
-  const auto keep = [&](std::span<const position> changed) {
+  const auto keep = [&](map_id map, std::span<const position> changed) {
     if (copy_.next())
-      copy_.unconfirmed.add(update.sequence, 0, work.map, changed);
-    return std::nullopt;
+      copy_.unconfirmed.add(update.sequence, 0, map, changed);
   };
-  if (update.action == wire::action::store)
-    return keep(copy_.stores.open(work.map, work.store).load(work.body.bytes));
+  if (update.action == wire::action::store) {
+    for (const auto& [where, values] : from_bytes<snapshot>(work.body.bytes).values)
+      keep(where.first, copy_.stores.open(where.first, where.second).load(values));
+    return std::nullopt;
+  }
   if (update.action != wire::action::run)
-    return keep({});
+    return keep({}, {}), std::nullopt;
 
   forwarded_stamp stamp{update};
   execution run{stamp};
@@ -65,7 +67,7 @@ std::optional<std::string> backup::apply(const wire::update& update) {
   run.next = update.answer.next;
   copy_.stores.execute(work, nullptr, run);
   if (run.digest == update.digest)
-    return keep({run.changed.data(), run.changed.size()});
+    return for_each_change(work.map, run, keep), std::nullopt;
   return run.failure ? run.failure->what() : "it gave another value";
 }
 

@@ -50,7 +50,8 @@ void primary::on(const wire::request& request, live_operation* live) {
     return run(request, live);
   case retry_records::standing::repeated: {
     auto update = update_for(request, copy_.records.recall(request.ticket));
-    return send(update, {}, 0);
+    fresh_stamp stamp{*this};
+    return send(update, execution{stamp});
   }
   case retry_records::standing::early:
     return turn_away(request);
@@ -127,12 +128,16 @@ void primary::run(const wire::request& request, live_operation* live) {
       request, answer_of(run, live != nullptr ? wire::verdict::kept : wire::verdict::done));
   copy_.records.keep(request.ticket, update.answer);
   buffer values;
-  if (run.changed.empty() || !forwards) {
+  if (!run.has_changed() || !forwards) {
     const bool surveys = work.shape == wire::shape::survey && !run.failure;
     update.action = surveys ? wire::action::survey : wire::action::pass;
   } else if (ships || run.is_torn) {
-    for (const auto place : run.changed)
-      copy_.stores.open(work.map, work.store).save(place, values);
+    snapshot shipped;
+    for_each_change(work.map, run, [&](map_id map, std::span<const position> places) {
+      for (const auto place : places)
+        shipped.add(copy_.stores, map, place);
+    });
+    oarchive{values} << shipped;
     update.action = wire::action::store;
     update.work.body = {values.view()};
   } else {
@@ -143,19 +148,21 @@ void primary::run(const wire::request& request, live_operation* live) {
     update.time = copy_.time;
     update.seed = stamp.seed();
   }
-  send(update, {run.changed.data(), run.changed.size()}, run.written);
+  send(update, run);
 }
 
-void primary::send(wire::update& update, std::span<const position> changed, std::size_t written) {
+void primary::send(wire::update& update, const execution& run) {
   update.sequence = copy_.applied = successor(copy_.applied);
-  if (handover_)
-    handover_->note(update.work.map, changed);
-  if (copy_.next()) {
-    // The values count too, as they would be sent to level a backup.
-    const auto bytes =
-        std::max(update.work.body.bytes.size(), written) + update.answer.bytes.bytes.size();
-    update.confirm = copy_.unconfirmed.add(update.sequence, bytes, update.work.map, changed);
-  }
+  // The values count too, as they would be sent to level a backup.
+  auto bytes =
+      std::max(update.work.body.bytes.size(), run.written) + update.answer.bytes.bytes.size();
+  for_each_change(update.work.map, run, [&](map_id map, std::span<const position> places) {
+    if (handover_)
+      handover_->note(map, places);
+    if (copy_.next())
+      update.confirm |=
+          copy_.unconfirmed.add(update.sequence, std::exchange(bytes, 0), map, places);
+  });
   copy_.pass_on(update);
 }
 

@@ -32,7 +32,7 @@ private:
   bool is_registered(const wire::ticket& ticket) const;
   void execute(const wire::request& request, live_operation* live, execution& run);
   void run(const wire::request& request, live_operation* live);
-  void send(wire::update& update, std::span<const position> changed, std::size_t written);
+  void send(wire::update& update, const execution& run);
   void turn_away(const wire::request& request) const;
 
   replica& copy_;

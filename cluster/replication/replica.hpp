@@ -2,6 +2,7 @@
 
 #include "partita/cluster/replication/snapshot.hpp"
 #include "partita/cluster/replication/window.hpp"
+#include "partita/cluster/store/staging.hpp"
 
 namespace partita::detail {
 
@@ -71,6 +72,13 @@ private:
   std::optional<member_id> next_;
   std::uint64_t rounds_ = 0;
 };
+
+/// Calls `visit` with `map` and what `run` changed there, and then with any other such store.
+void for_each_change(map_id map, const execution& run, const auto& visit) {
+  visit(map, std::span{run.changed.data(), run.changed.size()});
+  if (!run.restaged.empty())
+    visit(staging::map, run.restaged);
+}
 
 /// The answer that `run` gives. A failure takes the place of its result.
 wire::answer answer_of(execution& run, wire::verdict success);

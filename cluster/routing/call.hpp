@@ -45,6 +45,12 @@ public:
   caller_id caller{};
   /// Whether its caller's later calls must wait for its end, as it may take several slices.
   bool holds_turn = false;
+  /// Whether it ends after one slice, with `work.from` where the next would start.
+  bool is_one_slice = false;
+  /// A job bounds its own calls, and must not fail for want of room.
+  bool is_for_job = false;
+  /// If set, it ends once its node has been voted out since that version, as its job's run has.
+  std::optional<epoch> tied_to;
 };
 
 using call_ptr = std::shared_ptr<call>;

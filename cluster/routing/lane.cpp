@@ -121,7 +121,8 @@ std::vector<lane::dropped> lane::retry_all(bool primary_is_gone) {
 
 std::vector<lane::dropped> lane::drop_attempted() {
   std::vector<dropped> attempted;
-  drop_if([](const slot& held) { return held.may_have_applied(); }, attempted);
+  drop_if([](const slot& held) { return held.may_have_applied() || held.what->tied_to; },
+          attempted);
   return attempted;
 }
 

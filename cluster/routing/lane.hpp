@@ -54,7 +54,7 @@ public:
   /// Drops the calls whose deadline is no later than `now`, and tries again with those not sent.
   std::vector<dropped> tick(instant now, outlet& out);
 
-  /// Drops the calls that may have applied.
+  /// Drops the calls that may have applied, and those that are tied to a version.
   std::vector<dropped> drop_attempted();
 
   std::vector<dropped> drop_all();

@@ -11,6 +11,8 @@ namespace partita::detail {
 struct execution {
   explicit execution(detail::stamp& call_stamp) : stamp(call_stamp) {}
 
+  bool has_changed() const noexcept { return !changed.empty() || !restaged.empty(); }
+
   detail::stamp& stamp;
   /// Whether it repeats what a primary did.
   bool is_backup = false;
@@ -30,7 +32,9 @@ struct execution {
   std::size_t written = 0;
   /// The positions that it changed, if it tracks them.
   boost::container::small_vector<position, 2> changed;
-  /// An `in_place` processor threw, so running it again is no way to reach the same value.
+  /// The same in the chain's staging store.
+  std::vector<position> restaged;
+  /// Running it again is no way to reach the same state, as after an `in_place` processor threw.
   bool is_torn = false;
 };
 

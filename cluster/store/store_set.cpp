@@ -1,5 +1,7 @@
 #include "partita/cluster/store/store_set.hpp"
 
+#include "partita/cluster/store/staging.hpp"
+
 namespace partita::detail {
 
 void store_set::execute(const wire::work& work, live_operation* live, execution& run) noexcept {
@@ -8,15 +10,27 @@ void store_set::execute(const wire::work& work, live_operation* live, execution&
       live->apply(open(work.map, work.store, &live->target()), run);
     } else if (work.shape == wire::shape::count) {
       oarchive{run.result} << open(work.map, work.store).size();
+    } else if (work.shape == wire::shape::stage) {
+      staged().add(work.body.bytes, run);
+    } else if (work.shape == wire::shape::settle) {
+      staged().settle(work, run, [&](const wire::work& chunk) { run_processors(chunk, run); });
     } else if (work.shape != wire::shape::release) {
-      const auto* type = find_processor(types_, work.processor);
-      if (type == nullptr)
-        throw error{errc::unknown_type, "the member's program lacks the processor"};
-      open(work.map, work.store).execute(work, *type, types_, run);
+      run_processors(work, run);
     }
   } catch (...) {
     run.failure = current_error(errc::serialization_failed);
   }
+}
+
+void store_set::run_processors(const wire::work& work, execution& run) {
+  const auto* type = find_processor(types_, work.processor);
+  if (type == nullptr)
+    throw error{errc::unknown_type, "the member's program lacks the processor"};
+  open(work.map, work.store).execute(work, *type, types_, run);
+}
+
+staging& store_set::staged() {
+  return static_cast<staging&>(open(staging::map, staging::type().id(), &staging::type()));
 }
 
 store& store_set::open(map_id map, type_id type, const store_type* known) {

@@ -4,6 +4,8 @@
 
 namespace partita::detail {
 
+class staging;
+
 /// The stores of the maps that share one chain, each made when it is first used.
 class store_set {
 public:
@@ -37,6 +39,9 @@ public:
   const std::map<map_id, slot>& all() const noexcept { return stores_; }
 
 private:
+  void run_processors(const wire::work& work, execution& run);
+  staging& staged();
+
   const catalog& types_;
   map_id latest_map_{};
   type_id latest_type_{};

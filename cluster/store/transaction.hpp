@@ -1,7 +1,7 @@
 #pragma once
 
 #include "partita/cluster/store/store.hpp"
-#include "partita/cluster/store/table.hpp"
+#include "partita/processors/table/table.hpp"
 
 #include <boost/container/static_vector.hpp>
 

@@ -5,6 +5,7 @@
 //   key, survey  key, processor                                        the result
 //   keys         keys, shared?, one processor or one for each key      reports
 //   scan         processor, the predicate's type and object or none    reports
+//   settle       a key and a processor, again and again                the first failure
 //
 // A report is a key, an optional error, and without an error the result. A processor that returns
 // nothing reports only its errors.
@@ -33,6 +34,8 @@ public:
       execute_scan(in, work.from, kind, types, run);
     else if (work.shape == wire::shape::keys)
       execute_keys(in, work.from, kind, run);
+    else if (work.shape == wire::shape::settle)
+      execute_staged(in, work.from, kind, run);
     else
       execute_key(in, kind, run);
   }
@@ -112,6 +115,27 @@ public:
 private:
   using routine_ptr = std::unique_ptr<const routine<K, V>>;
 
+  /// The processors that a job has for one key.
+  class in_turn final : public routine<K, V> {
+  public:
+    void run(entry<K, V>& e, result_slot result) const override {
+      for (const auto& each : steps) {
+        each->run(e, result);
+        result.bytes->truncate(0);
+      }
+    }
+    void run_on_backup(entry<K, V>& e) const override {
+      for (const auto& each : steps)
+        each->run_on_backup(e);
+    }
+    void save(oarchive& out) const override {
+      for (const auto& each : steps)
+        each->save(out);
+    }
+
+    std::vector<routine_ptr> steps;
+  };
+
   static constexpr std::size_t look_ahead = 16;
 
   static routine_ptr read_routine(iarchive& in, const processor_type& kind) {
@@ -142,6 +166,30 @@ private:
       const auto& [place, number] = found[i - from];
       visit_and_report(changes, place, keys[i], number, *processors[i % processors.size()], kind,
                        run);
+    }
+    changes.finish();
+  }
+
+  void execute_staged(iarchive& in, cursor from, const processor_type& kind, execution& run) {
+    table<K, in_turn> staged;
+    while (!in.at_end()) {
+      auto key = in.read<K>();
+      const auto place = key_hash::of(key).place();
+      const auto number = staged.find(place, key).value_or(staged.size());
+      if (number == staged.size()) {
+        static_cast<void>(find(place, key)); // which may throw, and readies the cache
+        staged.insert(place, std::move(key), {});
+      }
+      staged[number].second.steps.push_back(read_routine(in, kind));
+    }
+    transaction<K, V> changes{rows_, kind.style, run};
+    buffer results;
+    for (auto i = from; i < staged.size() && !ends_before(i, run); ++i) {
+      const auto& [key, processors] = staged[i];
+      const auto place = staged.place_of(i);
+      if (!changes.visit(place, key, find(place, key), processors, {.bytes = &results}) &&
+          !run.failure)
+        run.failure = changes.failure();
     }
     changes.finish();
   }

@@ -16,6 +16,10 @@ template <class T>
 bool same(const T& a, const T& b) {
   if constexpr (whole_number<T> || std::is_same_v<T, std::string>) {
     return a == b;
+  } else if constexpr (bitwise<T>) {
+    return std::memcmp(&a, &b, sizeof a) == 0;
+  } else if constexpr (is_a<T, std::pair>) {
+    return same(a.first, b.first) && same(a.second, b.second);
   } else {
     buffer left;
     buffer right;
@@ -34,7 +38,7 @@ public:
   static key_hash of(const K& key) {
     if constexpr (whole_number<K>) {
       return key_hash{dice{static_cast<std::uint64_t>(key)}.roll()};
-    } else if constexpr (std::is_same_v<K, std::string>) {
+    } else if constexpr (std::is_same_v<K, std::string> || std::is_same_v<K, std::string_view>) {
       return key_hash{hash_bytes(key)};
     } else {
       buffer bytes;

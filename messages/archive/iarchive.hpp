@@ -30,6 +30,10 @@ public:
       T x{};
       load(x);
       return x;
+    } else if constexpr (is_a<T, std::tuple>) {
+      return [this]<class... Ts>(std::type_identity<std::tuple<Ts...>>) {
+        return T{this->read<Ts>()...};
+      }(std::type_identity<T>{});
     } else {
       if constexpr (has_serialize_member<T> || free_probe::found<T, iarchive> || tuple_like<T> ||
                     std::is_empty_v<T>)
@@ -47,6 +51,7 @@ public:
   }
 
   bool at_end() const noexcept { return rest_.empty(); }
+  std::string_view rest() const noexcept { return rest_; }
 
   /// Throws if bytes remain, which means that the writer had other types in mind.
   void expect_end() const {

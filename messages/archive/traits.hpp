@@ -36,6 +36,9 @@ inline constexpr bool is_a = false;
 template <template <class...> class Template, class... Args>
 inline constexpr bool is_a<Template<Args...>, Template> = true;
 
+template <class T, class... Ts>
+concept one_of = (std::is_same_v<T, Ts> || ...);
+
 template <class T>
 inline constexpr bool is_array = std::is_array_v<T>;
 template <class T, std::size_t N>

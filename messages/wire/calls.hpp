@@ -19,6 +19,8 @@ enum class shape : std::uint8_t {
   count,   ///< None: it asks how many there are.
   survey,  ///< One, which it reads on every copy.
   release, ///< None: it only lets the partition drop results that the caller has.
+  stage,   ///< None yet: it puts a job's keys and processors aside.
+  settle,  ///< Those that a job has staged, which it runs or drops.
 };
 
 /// What a call does. The body holds its keys, processors and predicate.
@@ -33,6 +35,17 @@ struct work {
   detail::position place = 0;
 
   void serialize(auto& ar, unsigned) { ar & map & store & processor & shape & from & body & place; }
+};
+
+/// Whose writes are staged or settled. No run has the number 0.
+struct staging_tag {
+  static constexpr bool travels_as_bytes = true;
+
+  /// The hash of the job and the vertex.
+  std::uint64_t sink = 0;
+  std::uint64_t run = 0;
+  /// For settling: the job has failed already, so further failures are passed over.
+  std::uint64_t is_lenient = 0;
 };
 
 /// Which call this is. `floor` is the lowest number that its caller still waits for.
@@ -78,7 +91,7 @@ struct request {
 enum class action : std::uint8_t {
   pass,   ///< Nothing changed, and there is no payload. Passing it on confirms the read.
   run,    ///< Runs the processor, and compares the digest of its own outcome.
-  store,  ///< Takes the values in the body.
+  store,  ///< Takes the values in the body, which is a `snapshot`.
   survey, ///< Runs the read, and adds its own result to the answer.
 };
 

@@ -16,11 +16,11 @@ namespace partita::wire {
 /// The order is part of the protocol.
 using message =
     std::variant<hello, rejection, ready, control, request, update, reply, confirmation, divergence,
-                 transfer, receipt, submit_job, deploy_job, job_deployed, start_job, abort_job,
-                 job_closed, job_finished, job_output, output_taken>;
+                 transfer, receipt, watch_job, deploy_job, job_deployed, start_job, abort_job,
+                 job_progress, job_closed, job_finished, batch, credit>;
 
 /// Seven letters and the version of the protocol.
-inline constexpr std::string_view preamble = "PARTITA\x01";
+inline constexpr std::string_view preamble = "PARTITA\x02";
 
 /// Appends one frame.
 void write_frame(detail::buffer& out, const message& what);

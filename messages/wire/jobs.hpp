@@ -1,125 +1,162 @@
 #pragma once
 
-// The messages of a job, between its submitter, the coordinator and the members.
+// The messages of a job, between those who wait for it, the coordinator, the members and their
+// tasks.
 
-#include "partita/messages/error.hpp"
+#include "partita/messages/job_report.hpp"
 #include "partita/messages/partition_table.hpp"
-
-#include <optional>
-#include <string>
-#include <vector>
+#include "partita/messages/wire/graph.hpp"
 
 namespace partita::wire {
 
-/// An object of a registered type.
-struct parcel {
-  detail::type_id type{};
-  /// The type's name, for a receiver that has to say what it lacks.
-  std::string label;
-  std::string bytes;
+/// One attempt at a job, or at settling it. The numbers rise from 1.
+struct run_id {
+  static constexpr bool travels_as_bytes = true;
 
-  void serialize(auto& ar, unsigned) { ar & type & label & bytes; }
+  job_id job{};
+  std::uint64_t number = 0;
+
+  auto operator<=>(const run_id&) const = default;
 };
 
-struct vertex {
+/// To the coordinator: read this job's record, and answer once the job is over.
+struct watch_job {
+  job_id job{};
+  /// Of the sender's cluster map.
+  detail::epoch version{};
+
+  void serialize(auto& ar, unsigned) { ar & job & version; }
+};
+
+struct job_finished {
+  job_report report;
+
+  void serialize(auto& ar, unsigned) { ar & report; }
+};
+
+/// Where a vertex runs.
+struct placement {
   std::string name;
-  parcel meta_supplier;
-  std::optional<std::uint32_t> local_parallelism;
-
-  void serialize(auto& ar, unsigned) { ar & name & meta_supplier & local_parallelism; }
-};
-
-/// From the submitter to the coordinator.
-struct submit_job {
-  detail::job_id job{};
-  std::vector<vertex> vertices;
-
-  void serialize(auto& ar, unsigned) { ar & job & vertices; }
-};
-
-/// One member's share of one vertex.
-struct assignment {
-  std::uint32_t vertex = 0;
-  std::string name;
-  parcel supplier;
   std::uint32_t local_parallelism = 0;
-  std::uint32_t total_parallelism = 0;
-  /// The global index of the member's first processor.
-  std::uint32_t first_index = 0;
-  std::vector<partition_id> partitions;
+  /// Indexes into the table's members, rising.
+  std::vector<std::uint32_t> members;
+
+  void serialize(auto& ar, unsigned) { ar & name & local_parallelism & members; }
+};
+
+/// What has been decided of a job, for the run that settles it.
+struct decision_on_job {
+  std::optional<std::uint64_t> committed_run = {};
+  bool has_failed = false;
+
+  void serialize(auto& ar, unsigned) { ar & committed_run & has_failed; }
+};
+
+/// What all members know of a run.
+struct run_plan {
+  run_id run;
+  /// Of the cluster map that it was planned on.
+  detail::epoch version{};
+  partition_table table;
+  std::vector<placement> vertices;
+  std::vector<edge> edges;
+  /// Set if an edge leads there.
+  std::optional<member_id> submitter;
+  std::size_t memory_limit = 0;
+  decision_on_job decided;
 
   void serialize(auto& ar, unsigned) {
-    ar & vertex & name & supplier & local_parallelism & total_parallelism & first_index;
-    ar & partitions;
+    ar & run & version & table & vertices & edges & submitter & memory_limit & decided;
   }
 };
 
-/// From the coordinator to a member: make and initialize these processors.
+/// From the coordinator to a member: make and initialize your processors.
 struct deploy_job {
-  detail::job_id job{};
-  member_id submitter{};
-  /// The one that the job was planned on.
-  partition_table table;
-  std::vector<assignment> assignments;
+  run_plan plan;
+  /// For each vertex that it runs.
+  std::vector<std::optional<parcel>> suppliers;
 
-  void serialize(auto& ar, unsigned) { ar & job & submitter & table & assignments; }
+  void serialize(auto& ar, unsigned) { ar & plan & suppliers; }
 };
 
 /// From a member to the coordinator: its processors are initialized.
 struct job_deployed {
-  detail::job_id job{};
+  run_id run;
 
-  void serialize(auto& ar, unsigned) { ar & job; }
+  void serialize(auto& ar, unsigned) { ar & run; }
 };
 
 /// From the coordinator to the members, once all have deployed.
 struct start_job {
-  detail::job_id job{};
+  run_id run;
 
-  void serialize(auto& ar, unsigned) { ar & job; }
+  void serialize(auto& ar, unsigned) { ar & run; }
 };
 
-/// From the coordinator to the members, once one has failed.
+/// From the coordinator to the members, once the run has no future.
 struct abort_job {
-  detail::job_id job{};
+  run_id run;
 
-  void serialize(auto& ar, unsigned) { ar & job; }
+  void serialize(auto& ar, unsigned) { ar & run; }
 };
 
-/// From a member to the coordinator: it has closed all that it opened for the job.
+/// The items that one vertex has taken and given.
+struct tally {
+  static constexpr bool travels_as_bytes = true;
+
+  std::uint64_t received = 0;
+  std::uint64_t emitted = 0;
+
+  bool operator==(const tally&) const = default;
+};
+
+/// From a member to the coordinator, now and then.
+struct job_progress {
+  run_id run;
+  std::vector<tally> counts;
+
+  void serialize(auto& ar, unsigned) { ar & run & counts; }
+};
+
+/// From a member to the coordinator: it has closed all that it opened for the run.
 struct job_closed {
-  detail::job_id job{};
+  run_id run;
+  std::vector<tally> counts;
   std::optional<error> failure;
 
-  void serialize(auto& ar, unsigned) { ar & job & failure; }
+  void serialize(auto& ar, unsigned) { ar & run & counts & failure; }
 };
 
-/// From the coordinator to the submitter.
-struct job_finished {
-  detail::job_id job{};
-  std::optional<error> failure;
+/// The way along one edge from one processor to another, which go by their global indexes. A task
+/// goes by its first vertex.
+struct channel {
+  static constexpr bool travels_as_bytes = true;
 
-  void serialize(auto& ar, unsigned) { ar & job & failure; }
+  std::uint32_t edge = 0;
+  std::uint32_t from_task = 0;
+  std::uint32_t from = 0;
+  std::uint32_t to_task = 0;
+  std::uint32_t to = 0;
 };
 
-/// From a processor to the submitter. The processor waits for an `output_taken`.
-struct job_output {
-  detail::job_id job{};
-  std::uint32_t vertex = 0;
-  std::uint32_t global_index = 0;
+/// Serialized items. Each batch is answered by a `credit`.
+struct batch {
+  run_id run;
+  wire::channel channel;
+  bool is_last = false;
+  std::uint32_t count = 0;
   std::string items;
 
-  void serialize(auto& ar, unsigned) { ar & job & vertex & global_index & items; }
+  void serialize(auto& ar, unsigned) { ar & run & channel & is_last & count & items; }
 };
 
-/// From the submitter to a processor: it has the output, or says why it has no room for it.
-struct output_taken {
-  detail::job_id job{};
-  std::uint32_t vertex = 0;
-  std::uint32_t global_index = 0;
-  std::optional<error> failure;
+/// A batch has been taken, or the submitter says why it has no room for it.
+struct credit {
+  run_id run;
+  wire::channel channel;
+  std::optional<error> failure = {};
 
-  void serialize(auto& ar, unsigned) { ar & job & vertex & global_index & failure; }
+  void serialize(auto& ar, unsigned) { ar & run & channel & failure; }
 };
 
 } // namespace partita::wire

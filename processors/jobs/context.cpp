@@ -2,15 +2,16 @@
 
 namespace partita {
 
-processor_context::processor_context(detail::job_host host, const wire::assignment& share,
+processor_context::processor_context(supplier_context of_supplier, const detail::share& own,
                                      std::size_t local_index,
                                      std::function<detail::call_report()> begin_call)
-    : supplier_context(std::move(host), share),
+    : supplier_context(std::move(of_supplier)),
       local_index_(local_index),
-      global_index_(share.first_index + local_index),
+      global_index_(own.first_index + local_index),
       begin_call_(std::move(begin_call)) {
-  for (auto i = local_index; i < share.partitions.size(); i += share.local_parallelism)
-    partitions_.push_back(share.partitions[i]);
+  for (partition_id partition = 0; partition < own.owners.size(); ++partition)
+    if (own.owners[partition] == global_index_)
+      partitions_.push_back(partition);
 }
 
 } // namespace partita

@@ -2,12 +2,9 @@
 
 // What each step of a job is told in its `init`. A context lasts until its step is closed.
 
-#include "partita/messages/error.hpp"
-#include "partita/messages/partition_table.hpp"
 #include "partita/messages/wire/jobs.hpp"
+#include "partita/processors/jobs/commons.hpp"
 #include "partita/processors/map_options.hpp"
-
-#include <functional>
 
 namespace partita {
 
@@ -19,13 +16,30 @@ class future;
 namespace detail {
 
 class map_opener;
+template <class K, class V>
+class job_map;
 
-/// The member, as far as jobs see it.
+/// The member, as far as one run of a job sees it.
 struct job_host {
   std::shared_ptr<const partition_table> table;
   /// With its index in the table.
   partita::member self;
   map_opener& maps;
+  wire::run_id run;
+  /// The version of the cluster map that the run was planned on.
+  epoch planned{};
+};
+
+/// One member's share of one vertex.
+struct share {
+  std::uint32_t vertex = 0;
+  std::string name;
+  std::size_t local_parallelism = 0;
+  std::size_t total_parallelism = 0;
+  /// The global index of the member's first processor.
+  std::size_t first_index = 0;
+  /// For each partition, the global index of its processor.
+  std::vector<std::uint32_t> owners;
 };
 
 /// Tells a processor's task that a call has ended, and how. Any thread may call it, once.
@@ -39,8 +53,12 @@ public:
   /// The member that this step runs on.
   const partita::member& member() const noexcept { return host_.self; }
   std::span<const partita::member> members() const noexcept { return table().members(); }
-  /// As of when the job was planned, on every member.
+  /// As of when the run was planned, on every member.
   const partition_table& table() const noexcept { return *host_.table; }
+
+  job_id job() const noexcept { return host_.run.job; }
+  /// Tells the job's runs apart. A later one has a greater number.
+  std::uint64_t run() const noexcept { return host_.run.number; }
 
   const std::string& vertex() const noexcept { return vertex_; }
 
@@ -58,6 +76,9 @@ protected:
       : host_(std::move(host)), vertex_(std::move(vertex)), local_parallelism_(local_parallelism) {}
 
 private:
+  template <class, class>
+  friend class detail::job_map;
+
   detail::job_host host_;
   std::string vertex_;
   std::size_t local_parallelism_;
@@ -80,21 +101,40 @@ private:
 /// For a supplier, on its member.
 class supplier_context : public job_context {
 public:
-  supplier_context(detail::job_host host, const wire::assignment& share)
-      : job_context(std::move(host), share.name, share.local_parallelism),
-        total_parallelism_(share.total_parallelism) {}
+  supplier_context(detail::job_host host, const detail::share& own,
+                   std::shared_ptr<detail::commons> together)
+      : job_context(std::move(host), own.name, own.local_parallelism),
+        commons_(std::move(together)),
+        total_parallelism_(own.total_parallelism) {}
 
   /// The number of the vertex's processors on all members.
   std::size_t total_parallelism() const noexcept { return total_parallelism_; }
+
+  /// The one `T` of that name that this run has on this member. Several processors may run at once.
+  template <class T>
+  std::shared_ptr<T> shared(const std::string& name) const {
+    return std::static_pointer_cast<T>(
+        commons_->find_or_make(name, typeid(T), [] { return std::make_shared<T>(); }));
+  }
+
+  /// For a settler: the run whose output counts, if any has succeeded.
+  std::optional<std::uint64_t> committed_run() const noexcept {
+    return commons_->decided.committed_run;
+  }
+  /// For a settler: whether the job has failed, which it may have in an earlier try to commit.
+  bool has_failed() const noexcept { return commons_->decided.has_failed; }
+
+protected:
+  std::shared_ptr<detail::commons> commons_;
 
 private:
   std::size_t total_parallelism_;
 };
 
-/// For a processor.
+/// For a processor. Only that may use it, from its own functions.
 class processor_context : public supplier_context {
 public:
-  processor_context(detail::job_host host, const wire::assignment& share, std::size_t local_index,
+  processor_context(supplier_context of_supplier, const detail::share& own, std::size_t local_index,
                     std::function<detail::call_report()> begin_call);
 
   /// Its place among the vertex's processors on this member.
@@ -106,18 +146,33 @@ public:
   /// Each partition belongs to one processor of the vertex, on its primary if that has any.
   std::span<const partition_id> partitions() const noexcept { return partitions_; }
 
-  /// Holds back the processor's next turn, and its end, until `call` has ended. The job fails if
-  /// the call does, or any of its keys. Call it from `init` or `complete`.
+  /// Ends the turn, and holds back the next one and the processor's end until `call` has ended. The
+  /// job fails if the call does, or any of its keys.
   template <class R>
   void wait_for(const future<R>& call) const {
     call.on_outcome(begin_call_());
   }
 
+  /// Counts memory against the job's limit on this member, and throws `memory_limit` past that.
+  void hold(std::size_t bytes) const { book(static_cast<std::int64_t>(bytes)); }
+  void release(std::size_t bytes) const { book(-static_cast<std::int64_t>(bytes)); }
+
 private:
+  template <class, class>
+  friend class detail::job_map;
+
+  void book(std::int64_t bytes) const {
+    constexpr std::int64_t step = 8 * limits::kib; // all the processors share the account
+    unbooked_ += bytes;
+    if (unbooked_ >= step || unbooked_ <= -step) [[unlikely]]
+      commons_->book(std::exchange(unbooked_, 0));
+  }
+
   std::size_t local_index_;
   std::size_t global_index_;
   std::vector<partition_id> partitions_;
   std::function<detail::call_report()> begin_call_;
+  mutable std::int64_t unbooked_ = 0;
 };
 
 } // namespace partita

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "partita/processors/jobs/steps.hpp"
+#include "partita/processors/jobs/suppliers.hpp"
 
 namespace partita {
 namespace detail {
@@ -24,8 +24,8 @@ struct placement_rule {
   void serialize(auto& ar, unsigned) { ar & supplier & where & preferred & exactly_one; }
 };
 
-/// A rule whose processors emit `T`.
-template <class T>
+/// A rule for processors of the type `P`.
+template <class P>
 struct placed {
   placement_rule rule;
 };
@@ -66,8 +66,57 @@ auto place(S source, placement_rule::target where, std::optional<std::size_t> pr
                 "partita: a meta-supplier is made from a supplier, from a processor to copy, or "
                 "from a function without parameters that returns a processor");
   using adapter = supplier_adapter<as_supplier<S>>;
-  return placed<typename adapter::output>{
+  return placed<processor_of<as_supplier<S>>>{
       {pack<adapter>(as_supplier<S>{std::move(source)}), std::move(where), preferred, exactly_one}};
+}
+
+wire::parcel pack_rule(const placement_rule& rule);
+
+template <class M>
+struct supplied {
+  static_assert(meta_supplier_type<M>,
+                "partita: a vertex takes a meta-supplier: one from partita::meta_supplier, or an "
+                "object whose `get(std::span<const partita::member>)` returns a function from a "
+                "member to its supplier");
+};
+template <meta_supplier_type M>
+struct supplied<M> : processor_traits<processor_of<supplier_of<M>>> {
+  static wire::parcel packed(const M& meta) { return pack<meta_adapter<M>>(meta); }
+};
+template <class P>
+struct supplied<placed<P>> : processor_traits<P> {
+  static wire::parcel packed(const placed<P>& meta) { return pack_rule(meta.rule); }
+};
+
+/// Makes processors that cannot be sent themselves, from the `Settings`.
+template <class P, class... Settings>
+struct maker {
+  /// Optional, so that one which cannot be sent is the compiler's only complaint.
+  std::optional<std::tuple<Settings...>> settings;
+
+  P operator()() const { return std::make_from_tuple<P>(settings.value()); }
+  void serialize(auto& ar, unsigned) { ar & settings; }
+};
+
+/// The meta-supplier of `P(settings...)` on every member.
+template <class P, class... Settings>
+auto everywhere(Settings... settings) {
+  return place(maker<P, Settings...>{std::tuple<Settings...>{std::move(settings)...}},
+               placement_rule::everywhere{}, std::nullopt);
+}
+
+/// The same, once on each member.
+template <class P, class... Settings>
+auto on_each_member(Settings... settings) {
+  return place(maker<P, Settings...>{std::tuple<Settings...>{std::move(settings)...}},
+               placement_rule::everywhere{}, 1, true);
+}
+
+/// The same, once in the cluster.
+template <class P, class... Settings>
+auto just_one(Settings... settings) {
+  return place(maker<P, Settings...>{std::tuple<Settings...>{std::move(settings)...}},
+               placement_rule::anywhere{}, 1, true);
 }
 
 } // namespace detail

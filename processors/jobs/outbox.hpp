@@ -1,63 +1,117 @@
 #pragma once
 
-#include "partita/processors/routine.hpp"
+#include "partita/processors/jobs/items.hpp"
 
 namespace partita {
 namespace detail {
 
-/// A processor's serialized items, in chunks that each fit a frame.
-class output {
+/// What the processors of one task share during a turn.
+struct turn_state {
+  /// The items that may still be pushed, into any outbox of the task.
+  std::int64_t budget = 0;
+  /// The vertex that threw first.
+  std::optional<std::uint32_t> culprit;
+
+  void end() noexcept { budget = 0; }
+};
+
+/// An outbox of any type.
+class any_outbox {
 public:
-  template <class T>
-  void add(const T& item) {
-    bytes_ += checked_size("item", item, limits::value_bytes);
-    check_size("output of the job", bytes_, limits::job_output_bytes);
-    oarchive{open_} << item;
-    if (open_.size() >= limits::slice_bytes)
-      sealed_.push_back(seal());
+  explicit any_outbox(turn_state& turn) noexcept : turn_(turn) {}
+  any_outbox(const any_outbox&) = delete;
+  any_outbox& operator=(const any_outbox&) = delete;
+  virtual ~any_outbox() = default;
+
+  /// Whether a processor that can stop and go on later should end its turn. It may push on.
+  bool full() const noexcept { return turn_.budget <= 0; }
+
+  std::uint64_t pushed() const noexcept { return pushed_; }
+
+  /// For the input of a processor: takes serialized items until it is full, and gives the rest.
+  virtual std::string_view feed(std::string_view /*items*/) {
+    throw error{errc::invalid_argument, "it takes items only from a fused edge"};
   }
 
-  bool is_full() const noexcept { return !sealed_.empty(); }
-
-  /// The oldest chunk; empty if there is none.
-  std::string take() {
-    if (sealed_.empty())
-      return seal();
-    auto chunk = std::move(sealed_.front());
-    sealed_.pop_front();
-    return chunk;
+protected:
+  void count() noexcept {
+    --turn_.budget;
+    ++pushed_;
   }
+  turn_state& turn() const noexcept { return turn_; }
 
 private:
-  std::string seal() {
-    std::string chunk{open_.view()};
-    open_.truncate(0);
-    return chunk;
-  }
-
-  buffer open_;
-  std::deque<std::string> sealed_;
-  std::size_t bytes_ = 0;
+  turn_state& turn_;
+  std::uint64_t pushed_ = 0;
 };
+
+/// `U` becomes a `T` with nothing lost.
+template <class U, class T>
+concept fits = std::is_same_v<owned_item<U>, owned_item<T>> ||
+               (std::is_convertible_v<U, T> && requires(U item) { T{std::forward<U>(item)}; });
 
 } // namespace detail
 
-/// Takes the items that a job's processor emits.
+/// Takes the items that a job's processor emits, for each of its edges. It refuses none.
 template <class T>
-class outbox {
+class outbox : public detail::any_outbox {
 public:
   using value_type = T;
+  using any_outbox::any_outbox;
 
-  explicit outbox(detail::output& out) : out_(out) {}
+  /// A view need only last until this returns.
+  void push(T&& item) {
+    count();
+    take(std::move(item));
+  }
+  void push(const T& item) { push(T(item)); }
 
-  /// Throws `too_large` for an item or a job that is past its limit.
-  void push(const T& item) { out_.add(item); }
+  template <class U>
+  void operator()(U&& item) {
+    static_assert(detail::fits<U, T>, "partita: this is not the type of item that is emitted here; "
+                                      "name that, as in flat_map<T>(f)");
+    if constexpr (detail::fits<U, T>)
+      push(static_cast<T>(std::forward<U>(item)));
+  }
 
-  /// Whether a processor that can stop and go on later should end its turn.
-  bool full() const noexcept { return out_.is_full(); }
-
-private:
-  detail::output& out_;
+protected:
+  virtual void take(T&& item) = 0;
 };
 
+namespace detail {
+
+/// Throws if it takes other items.
+template <class T>
+outbox<T>& outbox_of(any_outbox& any) {
+  auto* typed = dynamic_cast<outbox<T>*>(&any);
+  if (typed == nullptr)
+    throw error{errc::invalid_argument, "one of its edges takes another type than it emits"};
+  return *typed;
+}
+
+/// Gives each item to any number of outboxes.
+template <class T>
+class fork final : public outbox<T> {
+public:
+  fork(turn_state& turn, std::span<any_outbox* const> targets) : outbox<T>(turn) {
+    if (targets.size() > 1 && !std::is_copy_constructible_v<T>)
+      throw error{errc::invalid_argument, "its items go several ways, and cannot be copied"};
+    for (auto* each : targets)
+      targets_.push_back(&outbox_of<T>(*each));
+  }
+
+private:
+  void take(T&& item) override {
+    if constexpr (std::is_copy_constructible_v<T>) {
+      for (std::size_t i = 1; i < targets_.size(); ++i)
+        targets_[i]->push(item);
+    }
+    if (!targets_.empty())
+      targets_.front()->push(std::move(item));
+  }
+
+  std::vector<outbox<T>*> targets_;
+};
+
+} // namespace detail
 } // namespace partita

@@ -17,20 +17,28 @@ struct viewer {
 void use([[maybe_unused]] const partita::node& node, const partita::map<std::string, int>& map) {
 #if MISTAKE == 1 // cannot be serialized
   node.map<std::string, plain>("plain").put("a", {});
-#elif MISTAKE == 2 // an entry processor is a function object
+#elif MISTAKE == 2  // an entry processor is a function object
   map.execute_on_key("a", [](partita::entry<int, int>&) {});
-#elif MISTAKE == 3 // must not be noexcept
+#elif MISTAKE == 3  // must not be noexcept
   map.execute_on_key("a", [](counter&, int) noexcept {}, 1);
-#elif MISTAKE == 4 // a pointer or a view
+#elif MISTAKE == 4  // a pointer or a view
   map.execute_on_key("a", [](const counter& e) { return std::string_view{e.key()}; });
-#elif MISTAKE == 5 // a pointer or a view
+#elif MISTAKE == 5  // a pointer or a view
   node.map<std::string, viewer>("views");
-#elif MISTAKE == 6 // in place of its captures
+#elif MISTAKE == 6  // in place of its captures
   map.execute_on_key("a", [by = map.size()](counter& e) { e.set(static_cast<int>(by)); });
-#elif MISTAKE == 7 // a predicate is
+#elif MISTAKE == 7  // a predicate is
   map.execute_on_entries([](counter&) {}, [](int) { return true; });
-#elif MISTAKE == 8 // a pointer or a view
+#elif MISTAKE == 8  // a pointer or a view
   map.execute_on_keys({"a"}, [](counter& e) { return &e.value(); });
+#elif MISTAKE == 9  // as in flat_map<T>(f)
+  partita::pipeline{}.read(partita::sources::range(0, 1)).flat_map([](auto, auto& emit) {
+    emit(0.5);
+  });
+#elif MISTAKE == 10 // in place of its captures
+  partita::pipeline{}
+      .read(partita::sources::range(0, 1))
+      .filter([most = map.size()](std::size_t n) { return n < most; });
 #else
   map.execute_on_key("a", [](counter& e) { e.set(1); });
 #endif

@@ -14,6 +14,10 @@ struct deposit {
   void serialize(auto& ar, unsigned) { ar & amount; }
 };
 
+struct doubler {
+  static void process(int item, partita::outbox<int>& out) { out.push(2 * item); }
+};
+
 caf::behavior teller(caf::event_based_actor* self, const accounts& bank) {
   return {[=](int amount) {
     auto answer = self->make_response_promise<int>();
@@ -49,4 +53,6 @@ int main() {
   sim.expect(trial.result.value() == 15 && trial.change == harness::change::updated, "a deposit");
   sim.expect(ada.check_serialization(deposit{5}));
   sim.expect(ada.check_determinism(deposit{5}));
+
+  sim.expect(harness::test_processor{doubler{}}.input({1, 2}).check({2, 4}));
 }

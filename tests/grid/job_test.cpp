@@ -193,25 +193,48 @@ TEST_CASE(
     CHECK(eventually([&] { return cluster[member].stats().job_processors == 0; }));
 }
 
-TEST_CASE("a job ends when its coordinator, a member or its submitter does") {
+TEST_CASE("a job that may not restart ends when its coordinator or a member does") {
   grid cluster;
   partita::dag graph;
   graph.vertex("endless", breakable_meta{{"never complete"}}).local_parallelism(1);
-  const auto job = cluster[2].submit(graph);
+  const auto job = cluster[2].submit(graph, {.restarts = 0});
   REQUIRE(eventually([] { return open_steps() == 7; }));
-  const auto lost = GENERATE(0U, 1U, 2U);
-  const auto name = to_string(cluster[lost].self());
-  cluster.stop(lost);
-  if (lost == 2)
-    check_error(error_of([&] { job.join(); }), errc::closed);
-  else
-    check_error(error_of([&] { job.join(); }), errc::member_lost, {name});
+  cluster.stop(GENERATE(0U, 1U));
+  check_error(error_of([&] { job.join(); }), errc::member_lost, {"0 restarts"});
   CHECK(eventually([] { return open_steps() == 0; }));
-  const auto& survivor = cluster[lost == 2 ? 1 : 2];
-  REQUIRE(eventually([&] {
-    return survivor.members().size() == 2 && cluster[lost == 0 ? 1 : 0].members().size() == 2;
-  }));
-  CHECK(members_of(survivor, meta::prefer_local_parallelism_one(reporter{})) == "01");
+  CHECK(members_of(cluster[2], meta::prefer_local_parallelism_one(reporter{})) == "01");
+}
+
+TEST_CASE("a job outlives its submitter, and any node can cancel it") {
+  grid cluster;
+  partita::dag graph;
+  graph.vertex("endless", breakable_meta{{"never complete"}}).local_parallelism(1);
+  const auto own = cluster[2].submit(graph, {.name = "orphan"});
+  REQUIRE(eventually([] { return open_steps() == 7; }));
+  cluster.stop(2);
+  check_error(error_of([&] { own.join(); }), errc::closed);
+
+  const auto job = cluster[1].find_job(own.id());
+  REQUIRE(eventually([&] { return job.report().restarts == 1 && open_steps() == 5; }));
+  CHECK(job.name() == "orphan");
+  CHECK(job.status() == partita::job_status::running);
+  CHECK(job.cancel());
+  check_error(error_of([&] { job.join(); }), errc::cancelled);
+  CHECK(open_steps() == 0);
+  CHECK(cluster[0].jobs().at(0).status == partita::job_status::cancelled);
+}
+
+TEST_CASE("jobs that would take every worker for ever leave turns to map calls") {
+  const partita::node node;
+  const auto map = node.map<std::string, std::int64_t>("counters");
+  partita::dag graph;
+  graph.vertex("endless", breakable_meta{{"never complete"}})
+      .local_parallelism(std::size_t{4} * std::thread::hardware_concurrency());
+  const auto job = node.submit(graph);
+  map.execute_on_keys(keys(10'000), add{1});
+  CHECK(map.execute_on_entries(add{1}).size() == 10'000);
+  CHECK(job.cancel());
+  check_error(error_of([&] { job.join(); }), errc::cancelled);
 }
 
 TEST_CASE("output arrives whole and in order, up to its limit") {

@@ -61,7 +61,7 @@ TEST_CASE("bytes that are not the protocol close that connection with one log li
   using row = std::pair<std::string, std::string>;
   const auto [bytes, cause] =
       GENERATE(row{"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n", "protocol"},
-               row{std::string(1 << 20, '\xff'), "protocol"}, row{"PARTITA\x02", "version 2"},
+               row{std::string(1 << 20, '\xff'), "protocol"}, row{"PARTITA\x01", "version 1"},
                row{std::string{wire::preamble} + "\xff\xff\xff\x7f", "2147483647 bytes"},
                row{greeting(wire::hello{}).substr(0, 20), "middle of a frame"},
                row{greeting(wire::hello{"other\nname"}), "\"other\\nname\""},

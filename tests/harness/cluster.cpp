@@ -252,6 +252,10 @@ verdict cluster::check_copies() {
   return compare_copies(*world_);
 }
 
+std::size_t cluster::staged_writes() const {
+  return count_staged(*world_);
+}
+
 void cluster::expect(bool holds, std::string_view otherwise) {
   if (holds)
     return;

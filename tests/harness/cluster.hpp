@@ -179,6 +179,9 @@ public:
   /// Settles, and compares every entry of every map on its living primary and backups.
   verdict check_copies();
 
+  /// The chunks of jobs' writes that living members hold, and that are not yet applied or dropped.
+  std::size_t staged_writes() const;
+
   /// Throws `unmet_expectation`. From an actor or a continuation, it also ends the wait that is
   /// running.
   void expect(bool holds, std::string_view otherwise);

@@ -4,6 +4,7 @@
 
 #include "partita/harness/checks/history.hpp"
 #include "partita/harness/checks/test_entry.hpp"
+#include "partita/harness/checks/test_processor.hpp"
 #include "partita/harness/cluster.hpp"
 #include "partita/harness/explore.hpp"
 #include "partita/partita.hpp"

@@ -234,8 +234,8 @@ TEST_CASE("skew and jumps move one member's clocks, and an entry's time never fa
 TEST_CASE("a wait that can never end says what it waits for") {
   harness::cluster sim{{.settings = trusting, .patience = 1min}};
   const auto map = open(sim, 0);
-  sim.split({0}, {2});
   const auto job = sim.node(0).submit(counting_job());
+  sim.split({0}, {2});
   check_text(text_of<harness::stuck>([&] { job.join(); }),
              {"60 s of virtual time", "vertex \"count\"", "0 -> 2", "split"});
   sim.freeze(0);

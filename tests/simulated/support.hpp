@@ -8,6 +8,8 @@ namespace test {
 
 namespace harness = partita::harness;
 
+using number = std::int64_t;
+
 inline counters open(harness::cluster& sim, std::size_t member, int backups = 1) {
   return sim.node(member).map<std::string, std::int64_t>("counters", {.backups = backups});
 }

@@ -7,12 +7,33 @@
 #include <sstream>
 #include <thread>
 
+namespace {
+
+namespace harness = partita::harness;
+
+/// The seed also picks the members, the backups and the partitions.
+harness::exploration run(std::uint64_t seed, bool has_job) {
+  const auto backups = static_cast<int>(seed / 6 % 3);
+  return harness::explore(
+      {.cluster = {.members = 2 + seed % 6,
+                   .seed = seed,
+                   .settings = {.partitions = 3 + seed / 18 % 5}},
+       .seeds = 1,
+       .most_faults = 8,
+       .report = nullptr},
+      [&](harness::cluster& sim) { (has_job ? soak::run_job : soak::run_calls)(sim, backups); });
+}
+
+} // namespace
+
 int main(int argc, char** argv) try {
   CLI::App app{"Runs the grid in the harness under random faults.", "./run soak"};
   std::uint64_t first = 0;
   std::uint64_t seeds = 100'000;
   unsigned threads = std::max(1U, std::thread::hardware_concurrency());
   std::string trace_path;
+  bool has_job = false;
+  app.add_flag("--jobs", has_job, "Run a job in place of the calls");
   app.add_option("--first", first, "The first seed");
   app.add_option("--seeds", seeds, "How many")->capture_default_str();
   app.add_option("--threads", threads)->check(CLI::Range(1, 1024));
@@ -23,7 +44,7 @@ int main(int argc, char** argv) try {
   std::atomic<bool> has_failed = false;
   const auto work = [&] {
     for (auto next = taken++; next < seeds && !has_failed; next = taken++) {
-      const auto found = soak::run(first + next, nullptr);
+      const auto found = run(first + next, has_job);
       if (!found.failure || has_failed.exchange(true))
         continue;
       std::cout << found.failure->text();

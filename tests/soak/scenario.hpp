@@ -4,7 +4,7 @@
 
 namespace soak {
 
-/// Runs the scenario on one seed, which also picks the members, the backups and the partitions.
-partita::harness::exploration run(std::uint64_t seed, std::ostream* report);
+void run_calls(partita::harness::cluster& sim, int backups);
+void run_job(partita::harness::cluster& sim, int backups);
 
 } // namespace soak

@@ -1,6 +1,6 @@
 #include "../support/catch.hpp"
 
-#include <partita/cluster/store/table.hpp>
+#include <partita/processors/table/table.hpp>
 
 #include <random>
 

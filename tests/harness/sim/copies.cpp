@@ -86,4 +86,17 @@ harness::verdict compare_copies(const simulation& world) {
   return {true, fmt::format("the copies agree on the {} entries that backups hold", compared)};
 }
 
+std::size_t count_staged(const simulation& world) {
+  std::size_t count = 0;
+  world.latest_map()->for_each_chain([&](chain_id id, const chain& holders) {
+    for (const auto who : holders.members) {
+      const auto& host = *world.find(who);
+      const auto* copy = host.is_alive() ? replica_on(host, id, holders) : nullptr;
+      if (copy != nullptr && copy->stores.all().contains(staging::map))
+        count += copy->stores.all().at(staging::map).entries->size();
+    }
+  });
+  return count;
+}
+
 } // namespace partita::detail

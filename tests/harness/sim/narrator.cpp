@@ -17,6 +17,10 @@ std::string about_answer(const wire::answer& answer) {
   }
 }
 
+std::string about_run(wire::run_id run) {
+  return fmt::format(" (job {:04x}, run {})", static_cast<std::uint16_t>(run.job), run.number);
+}
+
 /// Whatever the rarer messages have of a partition, a job and a failure.
 std::string about_fields(const auto& message) {
   std::string text;
@@ -24,6 +28,13 @@ std::string about_fields(const auto& message) {
     text += fmt::format(" (partition {})", message.chain.partition);
   if constexpr (requires { message.job; })
     text += fmt::format(" (job {:04x})", static_cast<std::uint16_t>(message.job));
+  if constexpr (requires { message.run; })
+    text += about_run(message.run);
+  if constexpr (requires { message.plan; })
+    text += about_run(message.plan.run);
+  if constexpr (requires { message.is_last; })
+    text += fmt::format(": {} items on edge {}{}", message.count, message.channel.edge,
+                        message.is_last ? ", and its end" : "");
   if constexpr (requires { message.failure; }) {
     if (message.failure)
       text += fmt::format(": {}", message.failure->what());
@@ -133,6 +144,8 @@ std::string narrator::about(const wire::work& work) {
   if (work.shape == count)
     return " size of " + map_name(work.map);
   std::string target = work.shape == keys ? "some keys" : "all entries";
+  if (work.shape == stage || work.shape == settle)
+    target = work.shape == stage ? "keys to be staged" : "the keys that are staged";
   if (work.shape == key || work.shape == survey)
     target = this->key(work.store, work.body.bytes);
   return fmt::format(" {} on {} in {}", processor_name(work.processor), target, map_name(work.map));

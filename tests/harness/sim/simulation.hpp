@@ -102,4 +102,6 @@ private:
 /// Whether the living copies of each chain hold the same entries.
 harness::verdict compare_copies(const simulation& world);
 
+std::size_t count_staged(const simulation& world);
+
 } // namespace partita::detail

@@ -33,6 +33,11 @@ interface Grid {
   /** Adds one to every population in an entry processor that returns nothing. */
   void growAll();
 
+  /** Repeats the job that the words describe, and returns the milliseconds that one takes. */
+  default double timeJob(int millis, String[] job) {
+    throw new UnsupportedOperationException("this peer runs no jobs");
+  }
+
   /** Returns the bytes that this member uses for entries outside the Java heap. */
   long offHeapBytes();
 }

@@ -52,6 +52,7 @@ final class HazelcastGrid implements Grid {
         .setProperty("hazelcast.merge.first.run.delay.seconds", "10")
         .setProperty("hazelcast.merge.next.run.delay.seconds", "10");
     config.getMetricsConfig().setEnabled(false);
+    config.getJetConfig().setEnabled(true);
     config
         .getSerializationConfig()
         .setAllowUnsafe(true)
@@ -136,6 +137,11 @@ final class HazelcastGrid implements Grid {
   @Override
   public void growAll() {
     map.executeOnEntries(GROW_SILENTLY);
+  }
+
+  @Override
+  public double timeJob(int millis, String[] job) {
+    return new JetJobs(hazelcast).time(millis, job);
   }
 
   @Override

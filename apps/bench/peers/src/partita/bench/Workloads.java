@@ -118,6 +118,10 @@ final class Workloads {
     return calls;
   }
 
+  String job(int millis, String[] job) {
+    return value(grid.timeJob(millis, job));
+  }
+
   String scan(int millis) {
     long start = start();
     long deadline = deadline(start, millis);
@@ -229,7 +233,7 @@ final class Workloads {
     }
   }
 
-  private static void require(boolean condition, String complaint) {
+  static void require(boolean condition, String complaint) {
     if (!condition) {
       throw new IllegalStateException(complaint);
     }

@@ -1,4 +1,4 @@
-#include "partita/cluster/store/position_index.hpp"
+#include "partita/processors/table/position_index.hpp"
 
 #include <algorithm>
 
@@ -12,6 +12,10 @@ constexpr std::size_t overrun = 32;
 
 const position_index::bucket* position_index::seek_far(const bucket* from,
                                                        position place) const noexcept {
+  constexpr int short_run = 12;
+  for (int step = 0; step < short_run; ++step, ++from)
+    if (from->place >= place)
+      return from;
   // Keys that arrive in the order of a scan crowd into one long run. No smaller position lies past
   // the end of that run, so halving finds the place.
   return std::partition_point(from, end(), [&](const bucket& b) { return b.place < place; });
@@ -72,8 +76,8 @@ void position_index::rebuild(std::size_t homes) {
   position_index next;
   next.homes_ = homes;
   next.size_ = size_;
-  next.buckets_.reserve(homes + std::min(homes, overrun) + 1);
-  next.buckets_.resize(homes + 1);
+  next.buckets_.reserve(homes + std::min(homes, overrun) + margin);
+  next.buckets_.resize(homes + margin);
   std::size_t free = 0;
   for (const auto& b : buckets_) {
     if (b.is_empty())

@@ -21,12 +21,12 @@ public:
 
   /// The first bucket that may hold `place`. Those with that position follow each other from there.
   /// It is valid to read on until a bucket is empty.
-  const bucket* seek(position place) const noexcept {
+  [[gnu::always_inline]] const bucket* seek(position place) const noexcept {
     const auto* at = buckets_.data() + home(place);
-    for (int step = 0; step < short_run; ++step, ++at)
-      if (at->place >= place)
-        return at;
-    return seek_far(at, place);
+    // Those before it are counted, as a branch on each would often be mispredicted.
+    const auto is_before = [&](std::size_t step) { return at[step].place < place ? 1 : 0; };
+    at += is_before(0) + is_before(1) + is_before(2) + is_before(3);
+    return at->place >= place ? at : seek_far(at, place);
   }
 
   [[gnu::always_inline]] void prefetch(position place) const noexcept {
@@ -43,7 +43,8 @@ public:
 
 private:
   static constexpr std::uint32_t no_row = std::numeric_limits<std::uint32_t>::max();
-  static constexpr int short_run = 16;
+  /// Buckets that can be read after any home.
+  static constexpr std::size_t margin = 5;
 
   const bucket* end() const noexcept { return buckets_.data() + buckets_.size(); }
   std::size_t home(position place) const noexcept { return (place * homes_) >> 32U; }
@@ -51,8 +52,8 @@ private:
   std::size_t locate(position place, std::uint32_t row) const noexcept;
   void rebuild(std::size_t homes);
 
-  /// `homes_` buckets, then those that ran over, then an empty one.
-  std::vector<bucket> buckets_ = std::vector<bucket>(1);
+  /// `homes_` buckets, then those that ran over, then at least one that is empty.
+  std::vector<bucket> buckets_ = std::vector<bucket>(margin);
   std::size_t homes_ = 0;
   std::size_t size_ = 0;
 };

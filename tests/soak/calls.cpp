@@ -202,15 +202,8 @@ private:
 
 } // namespace
 
-harness::exploration run(std::uint64_t seed, std::ostream* report) {
-  const auto backups = static_cast<int>(seed / 6 % 3);
-  return harness::explore({.cluster = {.members = 2 + seed % 6,
-                                       .seed = seed,
-                                       .settings = {.partitions = 3 + seed / 18 % 5}},
-                           .seeds = 1,
-                           .most_faults = 8,
-                           .report = report},
-                          [&](harness::cluster& sim) { run_of{sim, backups}(); });
+void run_calls(harness::cluster& sim, int backups) {
+  run_of{sim, backups}();
 }
 
 } // namespace soak

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "partita/cluster/store/position_index.hpp"
-#include "partita/cluster/store/prefetch.hpp"
 #include "partita/messages/archive/canonical.hpp"
+#include "partita/processors/table/position_index.hpp"
+#include "partita/processors/table/prefetch.hpp"
 
 namespace partita::detail {
 
@@ -35,18 +35,23 @@ public:
   }
 
   /// Calls `visit` with the number of each row at `place`, until it returns true.
-  bool any_at(position place, const auto& visit) const {
+  [[gnu::always_inline]] bool any_at(position place, const auto& visit) const {
     for (const auto* at = index_.seek(place); at->place == place && !at->is_empty(); ++at)
       if (visit(at->row))
         return true;
     return false;
   }
 
-  std::optional<std::uint32_t> find(position place, const K& key) const {
+  /// `key` is a `K`, or a view of a string.
+  template <class Key>
+  [[gnu::always_inline]] std::optional<std::uint32_t> find(position place, const Key& key) const {
     std::uint32_t last = 0;
     const bool found = any_at(place, [&](std::uint32_t number) {
       prefetch(last = number);
-      return detail::same((*this)[number].first, key);
+      if constexpr (std::is_same_v<Key, std::string_view>)
+        return (*this)[number].first == key;
+      else
+        return detail::same<K>((*this)[number].first, key);
     });
     return found ? std::optional{last} : std::nullopt;
   }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "callers.hpp"
+
+namespace partita::apps {
+
+/// Repeats a job until that time, checks each result, and gives the mean time from `submit` to the
+/// end of `join`. The `description` is one of
+///
+///   wordcount WORDS DIFFERENT_WORDS FOLDER, hash-join KEYS, group-by KEYS, empty-job 1
+clock::duration time_job(const node& member, std::istream& description, clock::time_point until);
+
+} // namespace partita::apps

@@ -1,0 +1,54 @@
+#pragma once
+
+// A run writes its files into a hidden folder, and the settlers move those of the run that counts
+// out of it.
+
+#include "partita/processors/jobs/context.hpp"
+
+#include <cstdio>
+
+namespace partita::detail {
+
+/// How the names of those folders begin.
+inline constexpr std::string_view staging_prefix = ".partita-";
+
+/// The file of one processor.
+class part_file {
+public:
+  /// Throws if `folder` has other files that are not hidden.
+  part_file(const std::string& folder, const processor_context& context);
+
+  void write_line(std::string_view line);
+  /// Returns once all is on the disk.
+  void finish();
+
+private:
+  struct closer {
+    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+  };
+
+  [[noreturn]] void refuse() const;
+
+  std::string path_;
+  std::unique_ptr<std::FILE, closer> file_;
+};
+
+/// Every member runs one, so it does not matter whether they share the folder.
+class file_settler {
+public:
+  static constexpr bool blocking = true;
+
+  explicit file_settler(std::string folder) : folder_(std::move(folder)) {}
+
+  void init(const processor_context& context) { context_ = &context; }
+  void complete() const;
+
+private:
+  std::string folder_;
+  const processor_context* context_ = nullptr;
+};
+
+/// Throws `invalid_argument` if it would not be read back as one field.
+std::string_view checked_field(std::string_view text, std::string_view separators);
+
+} // namespace partita::detail

@@ -1,0 +1,36 @@
+#include "partita/processors/jobs/commons.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace partita::detail {
+
+void commons::book(std::int64_t bytes) {
+  const auto held = held_.fetch_add(bytes, std::memory_order_relaxed) + bytes;
+  if (bytes > 0 && std::cmp_greater(held, memory_limit_))
+    throw error{errc::memory_limit,
+                fmt::format("the job holds more than its limit of {} bytes on this member; raise "
+                            "job_options::memory_limit, or add members",
+                            memory_limit_)};
+}
+
+std::shared_ptr<void> commons::find_or_make(const std::string& name, std::type_index type,
+                                            const std::function<std::shared_ptr<void>()>& make) {
+  const std::scoped_lock lock{mutex_};
+  auto& held = shelf_[{name, type}];
+  return held ? held : (held = make());
+}
+
+void commons::add_to_counts(std::uint32_t vertex, wire::tally more) {
+  const std::scoped_lock lock{mutex_};
+  counts_[vertex].received += more.received;
+  counts_[vertex].emitted += more.emitted;
+}
+
+std::vector<wire::tally> commons::counts() const {
+  const std::scoped_lock lock{mutex_};
+  return counts_;
+}
+
+} // namespace partita::detail
