@@ -306,8 +306,13 @@ private:
   explicit map(detail::map_core core) : core_(std::move(core)) {}
 
   static map for_job(detail::map_opener& node, std::string_view name,
-                     const std::optional<map_options>& options) {
-    return map{map{node, name, options ? *options : node.options_of(name)}.core_.for_job()};
+                     std::optional<map_options> options, bool must_exist) {
+    if (!options)
+      options = node.options_of(name);
+    if (!options && must_exist)
+      throw error{errc::invalid_argument, "the cluster has no map " + detail::in_quotes(name) +
+                                              "; open it before the job reads it"};
+    return map{map{node, name, options.value_or(map_options{})}.core_.for_job()};
   }
 
   /// Moves the `values` into the processor.

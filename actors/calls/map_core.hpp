@@ -66,8 +66,8 @@ public:
   virtual map_core open_map(std::string_view name, const store_type& type,
                             const map_options& options) = 0;
 
-  /// Those of the map, or the defaults if there is none of that name.
-  virtual map_options options_of(std::string_view name) const = 0;
+  /// None if the cluster has no such map.
+  virtual std::optional<map_options> options_of(std::string_view name) const = 0;
 
 protected:
   ~map_opener() = default;

@@ -99,13 +99,13 @@ map_core runtime::open_map(std::string_view name, const store_type& type,
   return {{shared_from_this(), &router_}, state, settings_.call_timeout};
 }
 
-map_options runtime::options_of(std::string_view name) const {
+std::optional<map_options> runtime::options_of(std::string_view name) const {
   const auto known = map();
   const auto found = known->maps.find(id_of_map(name));
   if (found == known->maps.end())
-    return {};
+    return std::nullopt;
   const auto& held = found->second;
-  return {held.family.backups, held.min_copies, held.family.is_cache != 0};
+  return map_options{held.family.backups, held.min_copies, held.family.is_cache != 0};
 }
 
 void runtime::send(member_id to, const wire::message& what) {

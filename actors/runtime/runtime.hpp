@@ -58,7 +58,7 @@ public:
 
   map_core open_map(std::string_view name, const store_type& type,
                     const map_options& options) override;
-  map_options options_of(std::string_view name) const override;
+  std::optional<map_options> options_of(std::string_view name) const override;
   job_service& jobs() noexcept { return jobs_; }
 
   /// Its unfinished calls and jobs, for people to read.

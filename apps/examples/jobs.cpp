@@ -83,7 +83,7 @@ void count_down(const partita::node& node) {
         return --left == 0;
       });
   const auto printer = partita::sinks::build(
-      "printer", [](const partita::processor_context& at) { return at.member().name; },
+      "printer", [](const partita::processor_context& at) { return to_string(at.member()); },
       [](const std::string& member, int item) { fmt::print("{} has {}\n", member, item); });
   partita::pipeline p;
   p.read(countdown).write(printer);

@@ -59,6 +59,11 @@ void fused_steps::connect() {
   }
 }
 
+void fused_steps::on(wire::batch batch) {
+  doing_ = {plan_.layout->plan.edges.at(batch.channel.edge).to, "input"};
+  intake_.on(std::move(batch));
+}
+
 void fused_steps::on(const wire::credit& credit) {
   doing_ = {plan_.layout->plan.edges.at(credit.channel.edge).from, "output"};
   auto& way = senders_.at(credit.channel.edge);

@@ -39,7 +39,7 @@ public:
   /// `begin_call` is told of each call that a processor waits for.
   void init(const std::function<call_report()>& begin_call);
 
-  void on(wire::batch batch) { intake_.on(std::move(batch)); }
+  void on(wire::batch batch);
   void on(const wire::credit& credit);
 
   /// Whether a turn would do anything.

@@ -1,5 +1,6 @@
 #include "partita/processors/connectors/csv.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <csv.h>
 #include <fmt/format.h>
 
@@ -12,17 +13,26 @@ namespace {
   throw error{errc::bad_input, std::move(why)};
 }
 
+std::string_view hint_for(std::size_t columns) {
+  return columns == 1 ? "; see whether the delimiter is right, and the first line the header" : "";
+}
+
 } // namespace
 
 std::size_t csv_row::index_of(std::string_view column) const {
-  const auto found = std::ranges::find(header_, column);
-  if (found != header_.end() && std::find(found + 1, header_.end(), column) == header_.end())
-    return static_cast<std::size_t>(found - header_.begin());
+  const auto is_alike = [&](const std::string& name) {
+    return name.size() == column.size() && boost::iequals(name, column, std::locale::classic());
+  };
+  if (std::ranges::count(header_, column) == 1)
+    return static_cast<std::size_t>(std::ranges::find(header_, column) - header_.begin());
+  if (std::ranges::count_if(header_, is_alike) == 1)
+    return static_cast<std::size_t>(std::ranges::find_if(header_, is_alike) - header_.begin());
   std::vector<std::string> names;
   std::ranges::transform(header_, std::back_inserter(names), detail::excerpt);
-  refuse_record(fmt::format("there is no one column {}; the header has [{}]{}",
+  refuse_record(fmt::format("there is {} column {}; the header has [{}]{}",
+                            std::ranges::any_of(header_, is_alike) ? "more than one" : "no",
                             detail::in_quotes(column), fmt::join(names, ", "),
-                            names.size() == 1 ? ", so see to the delimiter" : ""));
+                            hint_for(names.size())));
 }
 
 const std::string& csv_row::at(std::size_t index) const {
@@ -70,7 +80,8 @@ public:
     width_ = width_ != 0 ? width_ : count_;
     if (count_ != width_)
       refuse_record(
-          fmt::format("the record has {} fields, and the file's first has {}", count_, width_));
+          fmt::format("the number of fields is {} here, and {} in the file's first record{}",
+                      count_, width_, hint_for(width_)));
     if (!std::exchange(wants_header_, false))
       return csv_row{header_, record};
     header_.assign(record.begin(), record.end());

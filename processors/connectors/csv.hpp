@@ -10,6 +10,7 @@ namespace partita {
 /// A record of a CSV file. It lasts as a view does, so make your own item of it in a `map`.
 class csv_row {
 public:
+  csv_row() = default;
   csv_row(std::span<const std::string> header, std::span<const std::string> fields)
       : header_(header), fields_(fields) {}
 
@@ -42,6 +43,12 @@ public:
     } else {
       return T{text};
     }
+  }
+
+  template <class Archive>
+  void serialize(Archive& /*ar*/, unsigned) {
+    static_assert(sizeof(Archive) == 0,
+                  "partita: a csv_row cannot be sent; make an item of it in a map");
   }
 
 private:

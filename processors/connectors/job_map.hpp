@@ -6,12 +6,14 @@
 
 namespace partita::detail {
 
-/// Which map a stage uses. With no options, it takes the map as it is, or makes a default one.
+/// Which map a stage uses. With no options, it takes the map as it is, and a sink may make a
+/// default one.
 struct map_name {
   std::string name;
+  bool is_written = false;
   std::optional<map_options> options = {};
 
-  void serialize(auto& ar, unsigned) { ar & name & options; }
+  void serialize(auto& ar, unsigned) { ar & name & is_written & options; }
 };
 
 /// Makes the key or the value of a map from what a stage has.
@@ -27,7 +29,8 @@ class job_map {
 public:
   job_map(const processor_context& context, const map_name& which)
       : context_(&context),
-        map_(partita::map<K, V>::for_job(context.host_.maps, which.name, which.options)) {}
+        map_(partita::map<K, V>::for_job(context.host_.maps, which.name, which.options,
+                                         !which.is_written)) {}
 
   const partita::map<K, V>& handle() const noexcept { return map_; }
   std::size_t partitions() const noexcept { return context_->table().size(); }

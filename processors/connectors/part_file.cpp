@@ -35,15 +35,23 @@ std::string absolute_path(const std::string& path) {
 }
 
 part_file::part_file(const std::string& folder, const processor_context& context) {
-  for (const auto& held : entries_of(folder))
-    if (!held.filename().string().starts_with('.'))
-      throw error{errc::invalid_argument,
-                  fmt::format("the folder {} is not empty, and its files would mix with the job's",
-                              in_quotes(folder))};
+  const auto refuse_folder = [&](std::string_view why) {
+    throw error{errc::invalid_argument, fmt::format("the folder {} {}", in_quotes(folder), why)};
+  };
+  // It is made first, so that of two jobs at least one sees the other's.
   const auto own = fmt::format("{}/{}{}", folder, prefix_of(context), context.run());
   std::filesystem::create_directories(own);
+  for (const auto& held : entries_of(folder)) {
+    const auto name = held.filename().string();
+    if (!name.starts_with('.'))
+      refuse_folder("is not empty, and its files would mix with the job's");
+    if (name.starts_with(staging_prefix) && !name.starts_with(prefix_of(context)))
+      refuse_folder("is being written by another job; if that is over, remove " + in_quotes(name));
+  }
   path_ = fmt::format("{}/part-{:05}", own, context.global_index());
-  file_.reset(std::fopen(path_.c_str(), "wxe")); // NOLINT(*-owning-memory)
+  file_.reset(std::fopen(path_.c_str(), "wxe"));
+  if (!file_ && errno == EEXIST)
+    refuse_folder("is written by two of the job's sinks; give each its own");
   if (!file_)
     refuse();
 }
@@ -74,7 +82,10 @@ void file_settler::complete() const {
     std::error_code problem;
     for (const auto& part :
          staged.filename() == committed ? entries_of(staged) : std::vector<fs::path>{}) {
-      fs::rename(part, folder_ / part.filename(), problem);
+      const auto target = folder_ / part.filename();
+      if (fs::exists(target) && fs::exists(part))
+        throw error{errc::job_failed, in_quotes(target.string()) + " has been written meanwhile"};
+      fs::rename(part, target, problem);
       if (problem && problem != std::errc::no_such_file_or_directory)
         throw fs::filesystem_error{"cannot move the output", part, problem};
     }

@@ -55,17 +55,28 @@ struct map_sink {
 /// An item as fmt gives it, and the fields of a pair or a tuple with tabs between them.
 struct plain_line {
   template <class T>
+  static std::string text_of(const T& field) {
+    static_assert(fmt::is_formattable<T>::value,
+                  "partita: fmt cannot format these items; give "
+                  "sinks::files a function from an item to its line");
+    if constexpr (fmt::is_formattable<T>::value)
+      return fmt::format("{}", field);
+    else
+      return {};
+  }
+
+  template <class T>
   std::string operator()(const T& item) const {
     std::string line;
     if constexpr (tuple_like<T>) {
       const auto add = [&](const auto& field) {
-        line += checked_field(fmt::to_string(field), "\t\r\n");
+        line += checked_field(text_of(field), "\t\r\n");
         line += '\t';
       };
       std::apply([&](const auto&... fields) { (add(fields), ...); }, item);
       line.pop_back();
     } else {
-      checked_field(line = fmt::to_string(item), "\r\n");
+      checked_field(line = text_of(item), "\r\n");
     }
     return line;
   }
@@ -180,18 +191,19 @@ namespace sinks {
 /// the defaults.
 template <class K, class V>
 auto map(std::string name) {
-  return detail::map_sink<K, V, detail::put_pair<K, V>>{"map_sink", {std::move(name)}, {}};
+  return detail::map_sink<K, V, detail::put_pair<K, V>>{"map_sink", {std::move(name), true}, {}};
 }
 template <class K, class V>
 auto map(std::string name, const map_options& options) {
-  return detail::map_sink<K, V, detail::put_pair<K, V>>{"map_sink", {std::move(name), options}, {}};
+  return detail::map_sink<K, V, detail::put_pair<K, V>>{
+      "map_sink", {std::move(name), true, options}, {}};
 }
 
 /// Runs `processor(entry, item)` once for each item, on the entry of `key(item)`.
 template <class K, class V, class Key, class P>
 auto entry_processor(std::string map, Key key, P processor) {
   return detail::map_sink<K, V, detail::process_item<K, Key, P>>{
-      "entry_processor", {std::move(map)}, {std::move(key), std::move(processor)}};
+      "entry_processor", {std::move(map), true}, {std::move(key), std::move(processor)}};
 }
 
 /// Writes the line `format(item)` for each item, into one file for each processor. The folder must

@@ -131,6 +131,11 @@ source<T> items(std::vector<T> all) {
                            count, detail::element_of<T>{std::move(all)}));
 }
 
+template <class T>
+source<detail::owned_t<T>> items(std::initializer_list<T> all) {
+  return items(std::vector<detail::owned_t<T>>(all.begin(), all.end()));
+}
+
 struct build_options {
   /// Whether each member has processors. Otherwise there is one in the cluster.
   bool on_every_member = false;

@@ -93,7 +93,8 @@ struct applying {
   static_assert(std::is_class_v<F> &&
                     std::is_invocable_v<F&, Before..., argument_of<F, T, Before...>>,
                 "partita: a stage takes a function object or a lambda that can be called with its "
-                "items; for a member, use partita::field<&type::member>");
+                "items: one parameter for the item, which is no reference to change it through. "
+                "For a member, use partita::field<&type::member>");
   using type =
       std::remove_cvref_t<std::invoke_result_t<F&, Before..., argument_of<F, T, Before...>>>;
 };

@@ -145,6 +145,9 @@ public:
   template <class Less = std::less<>>
   auto sort(const Less& less = {}) const {
     using item = detail::owned_item<T>;
+    static_assert(std::is_invocable_r_v<bool, Less&, const item&, const item&>,
+                  "partita: sort takes a function that says whether one item is less than another, "
+                  "unless the items have operator<");
     return fuse<detail::run_sorting<T, Less>>("sort-runs", less)
         .end_.then("sort", detail::just_one<detail::run_merging<item, Less>>(less),
                    detail::edge_by<std::vector<item>>(detail::in_rotation{}, false));
@@ -270,6 +273,8 @@ public:
   /// for a key keep their order.
   template <class State, class F>
   auto map_stateful(State initial, F f) const {
+    static_assert(!std::is_invocable_v<F&, State, detail::argument_of<F, T, State&>>,
+                  "partita: the function of map_stateful takes the state as `State&` or `auto&`");
     return transform("map_stateful", place<detail::stateful_mapping<T, Key, State, F>>(
                                          key_, std::move(initial), std::move(f)));
   }

@@ -17,7 +17,7 @@ public:
                     const map_options& /*options*/) override {
     refuse_cluster_use();
   }
-  map_options options_of(std::string_view /*name*/) const override { return {}; }
+  std::optional<map_options> options_of(std::string_view /*name*/) const override { return {}; }
 };
 
 processor_context lone_context(map_opener& maps) {

@@ -118,10 +118,10 @@ TEST_CASE("CSV gives its fields by name, and a bad record names its line") {
   };
   CHECK(read("\xef\xbb\xbfprice,name\r\n1.5,\"a,\"\"b\"\"\r\n\r\nc\"\r\n\r\n,\r\n, d") ==
         std::vector<row>{{"a,\"b\"\n\nc", 1.5}, {"d", std::nullopt}});
-  CHECK(read("name;price\na;+2\n", {.delimiter = ';'}) == std::vector<row>{{"a", 2}});
+  CHECK(read("Name;PRICE\na;+2\n", {.delimiter = ';'}) == std::vector<row>{{"a", 2}});
   for (const auto& [text, line, cause] : std::initializer_list<std::array<std::string, 3>>{
            {"name,price\na,1\nb,\"1,5\"\n", "line 3", R"("price" has "1,5")"},
-           {"name,price\na,1,2\n", "line 2", "3 fields"},
+           {"name,price\na,1,2\n", "line 2", "fields is 3"},
            {"name,price\na\"b,1\n", "line 2", "quote"},
            {"name,price\n\"a,1\nb,2\n", "line 3", "never closed"},
            {"name;price\na;1\n", "line 2", "delimiter"}})
@@ -264,6 +264,29 @@ TEST_CASE("files are not written among others, and no item is parted") {
   write("a");
   check_error(error_of([&] { write("b"); }), errc::invalid_argument, {"not empty"});
   CHECK(read_lines(sim, folder.path) == lines{"a\t1"});
+}
+
+TEST_CASE("two jobs never both write one folder") {
+  const scratch_folder folder;
+  harness::cluster sim;
+  partita::pipeline p;
+  p.read(sources::range(0, 10)).write(sinks::files(folder.path));
+  const auto start = sim.hold_next({.kind = "start_job"});
+  const auto first = sim.client().submit(p);
+  start.wait();
+  const auto second = sim.client().submit(p);
+  start.release();
+  check_error(error_of([&] { second.join(); }), errc::invalid_argument, {"folder"});
+  first.join();
+  CHECK(read_lines(sim, folder.path).size() == 10);
+}
+
+TEST_CASE("a map that nobody has opened is not read as an empty one") {
+  harness::cluster sim;
+  check_error(error_of([&] {
+                return read_all(sim, sources::map<std::string, number>("typo"), std::identity{});
+              }),
+              errc::invalid_argument, {"no map \"typo\""});
 }
 
 TEST_CASE("a sink of one's own is told which run counts") {

@@ -6,6 +6,7 @@ import com.hazelcast.jet.Traverser;
 import com.hazelcast.jet.Util;
 import com.hazelcast.jet.aggregate.AggregateOperations;
 import com.hazelcast.jet.config.JobConfig;
+import com.hazelcast.jet.core.Processor;
 import com.hazelcast.jet.pipeline.BatchSource;
 import com.hazelcast.jet.pipeline.BatchStage;
 import com.hazelcast.jet.pipeline.JoinClause;
@@ -34,14 +35,7 @@ final class JetJobs {
 
   /** Returns the mean milliseconds from submitting the job until it has ended. */
   double time(int millis, String[] job) {
-    long size = Long.parseLong(job[1]);
-    BooleanSupplier isRight =
-        switch (job[0]) {
-          case "wordcount" -> wordCount(size, Long.parseLong(job[2]), job[3]);
-          case "hash-join" -> hashJoin(size);
-          case "group-by" -> groupBy(size);
-          default -> emptyJob();
-        };
+    BooleanSupplier isRight = addStages(job, Long.parseLong(job[1]));
     long deadline = System.nanoTime() + millis * 1_000_000L;
     long total = 0;
     int count = 0;
@@ -53,6 +47,15 @@ final class JetJobs {
       Workloads.require(isRight.getAsBoolean(), "the job gave a wrong result");
     } while (System.nanoTime() - deadline < 0);
     return total / 1e6 / count;
+  }
+
+  private BooleanSupplier addStages(String[] job, long size) {
+    return switch (job[0]) {
+      case "wordcount" -> wordCount(size, Long.parseLong(job[2]), job[3]);
+      case "hash-join" -> hashJoin(size);
+      case "group-by" -> groupBy(size);
+      default -> emptyJob();
+    };
   }
 
   private BooleanSupplier wordCount(long words, long different, String folder) {
@@ -115,13 +118,7 @@ final class JetJobs {
 
   /** Gives each processor a stretch of the numbers below {@code end}. */
   private static BatchSource<Long> range(long end) {
-    return SourceBuilder.batch(
-            "range",
-            at ->
-                new long[] {
-                  end * at.globalProcessorIndex() / at.totalParallelism(),
-                  end * (at.globalProcessorIndex() + 1) / at.totalParallelism()
-                })
+    return SourceBuilder.batch("range", at -> stretch(end, at))
         .<Long>fillBufferFn(
             (left, buffer) -> {
               for (long stop = Math.min(left[1], left[0] + 1024); left[0] < stop; left[0]++) {
@@ -133,6 +130,12 @@ final class JetJobs {
             })
         .distributed(Runtime.getRuntime().availableProcessors())
         .build();
+  }
+
+  private static long[] stretch(long end, Processor.Context at) {
+    int index = at.globalProcessorIndex();
+    int all = at.totalParallelism();
+    return new long[] {end * index / all, end * (index + 1) / all};
   }
 
   /** The words of a line, found with no regular expression. */
