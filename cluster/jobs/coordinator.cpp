@@ -3,8 +3,10 @@
 namespace partita::detail {
 
 void job_coordinator::on(member_id from, const wire::watch_job& watch) {
-  if (!map_ || watch.version > map_->version)
-    return early_.push_back({from, watch});
+  if (!map_ || watch.version > map_->version) {
+    early_.emplace_back(from, watch);
+    return;
+  }
   if (!is_in_office())
     return; // it asks again once it knows who is
   tend(watch.job).watchers.insert(from);

@@ -20,7 +20,7 @@ intake::intake(const run_layout& layout, std::uint32_t task, std::uint32_t consu
 
 void intake::on(wire::batch batch) {
   const auto& from = by_edge_.at(batch.channel.edge);
-  account_.book(std::ssize(batch.items));
+  account_.hold(batch.items.size());
   if (from.is_answered_early)
     give_credit(batch);
   phases_[from.phase].batches.push_back(std::move(batch));
@@ -41,7 +41,7 @@ bool intake::feed(any_outbox& inlet) {
     return false;
   auto& from = by_edge_.at(batch.channel.edge);
   const bool has_ended = batch.is_last && --from.producers == 0;
-  account_.book(-std::ssize(batch.items));
+  account_.release(batch.items.size());
   if (!from.is_answered_early)
     give_credit(batch);
   offset_ = 0;

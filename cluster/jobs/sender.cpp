@@ -3,8 +3,8 @@
 namespace partita::detail {
 namespace {
 
-std::int64_t bytes_of(const wire::message& batch) {
-  return std::ssize(std::get<wire::batch>(batch).items);
+std::size_t bytes_of(const wire::message& batch) {
+  return std::get<wire::batch>(batch).items.size();
 }
 
 } // namespace
@@ -35,7 +35,7 @@ void sender::on(const wire::credit& credit) {
     --to.under_way;
     return;
   }
-  account_.book(-bytes_of(to.backlog.front()));
+  account_.release(bytes_of(to.backlog.front()));
   out_.send(to.host, to.backlog.front());
   to.backlog.pop_front();
   --waiting_;
@@ -68,7 +68,7 @@ void sender::send(std::size_t number, bool is_last) {
     } else {
       ++waiting_;
       turn_.end();
-      account_.book(bytes_of(to.backlog.emplace_back(batch)));
+      account_.hold(bytes_of(to.backlog.emplace_back(batch)));
     }
   }
 }

@@ -243,11 +243,13 @@ bool membership::may_stop() const {
 }
 
 std::string membership::hindrance() const {
-  if (const auto* map = agreement_.accepted() ? agreement_.accepted().get()
-                                              : (heard_of_ ? &*heard_of_ : nullptr)) {
+  if (agreement_.accepted() || heard_of_) {
+    const auto map =
+        agreement_.accepted() ? *agreement_.accepted() : heard_of_.value_or(cluster_map{});
     std::vector<std::string> voters;
-    for (const auto who : map->voters)
-      voters.push_back(map->name_of(who));
+    voters.reserve(map.voters.size());
+    for (const auto who : map.voters)
+      voters.push_back(map.name_of(who));
     return fmt::format("its cluster has no leader that it reaches. The voters are {}; if most of "
                        "them are gone for good, call recover_majority() on a survivor, or stop all",
                        fmt::join(voters, ", "));

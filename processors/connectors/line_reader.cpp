@@ -97,7 +97,7 @@ std::optional<std::string_view> line_reader::next() {
 }
 
 std::string line_reader::where() const {
-  std::ifstream again{piece_.path, std::ios::binary};
+  const std::ifstream again{piece_.path, std::ios::binary};
   std::size_t line = 1;
   int before = 0;
   for (auto left = latest_; left != 0; --left) {

@@ -13,7 +13,7 @@ public:
   explicit map_reader(map_name map) : name_(std::move(map)) {}
 
   void init(const processor_context& context) {
-    map_.emplace(context, name_);
+    map_ = std::make_unique<job_map<K, V>>(context, name_);
     for (const auto partition : context.partitions())
       unread_.emplace_back(partition, 0);
   }
@@ -53,14 +53,14 @@ private:
       const auto [partition, from] = unread_.back();
       const auto into = asked_.emplace_back(partition, std::make_shared<slice>()).second;
       map_->template call<builtin::get>(partition, wire::shape::scan, from, body,
-                                        [into](std::optional<error> failure, slice answer) {
+                                        [into](const std::optional<error>& failure, slice answer) {
                                           return *into = std::move(answer), failure;
                                         });
     }
   }
 
   map_name name_;
-  std::optional<job_map<K, V>> map_;
+  std::unique_ptr<job_map<K, V>> map_;
   std::vector<std::pair<partition_id, cursor>> unread_;
   /// All have been answered when `complete` is called.
   std::vector<std::pair<partition_id, std::shared_ptr<slice>>> asked_;

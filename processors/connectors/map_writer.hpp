@@ -22,7 +22,7 @@ public:
 
   void init(const processor_context& context) {
     context_ = &context;
-    map_.emplace(context, name_);
+    map_ = std::make_unique<job_map<K, V>>(context, name_);
     piles_ = std::vector<buffer>(map_->partitions());
   }
 
@@ -61,7 +61,7 @@ private:
   map_name name_;
   Write write_;
   const processor_context* context_ = nullptr;
-  std::optional<job_map<K, V>> map_;
+  std::unique_ptr<job_map<K, V>> map_;
   std::vector<buffer> piles_;
   std::size_t bytes_ = 0;
 };

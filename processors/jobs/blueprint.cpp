@@ -69,9 +69,9 @@ wire::graph blueprint::graph() const {
   for (const auto& vertex : vertices_) {
     const auto index = static_cast<std::uint32_t>(whole.vertices.size());
     whole.vertices.push_back(static_cast<const wire::vertex&>(*vertex));
-    if (vertex->collector && std::ranges::count(whole.edges, index, &wire::edge::from) == 0)
-      whole.edges.push_back(
-          {.from = index, .to = wire::edge::submitter, .writer = *vertex->collector});
+    if (const auto& collector = vertex->collector;
+        collector && std::ranges::count(whole.edges, index, &wire::edge::from) == 0)
+      whole.edges.push_back({.from = index, .to = wire::edge::submitter, .writer = *collector});
   }
   return whole;
 }

@@ -16,7 +16,8 @@ public:
       : decided(so_far), memory_limit_(memory_limit), counts_(vertices) {}
 
   /// Adds to the bytes that the run holds. Throws `memory_limit` if that takes them past it.
-  void book(std::int64_t bytes);
+  void hold(std::size_t bytes);
+  void release(std::size_t bytes) noexcept { held_ -= static_cast<std::int64_t>(bytes); }
 
   std::shared_ptr<void> find_or_make(const std::string& name, std::type_index type,
                                      const std::function<std::shared_ptr<void>()>& make);

@@ -154,19 +154,21 @@ public:
   }
 
   /// Counts memory against the job's limit on this member, and throws `memory_limit` past that.
-  void hold(std::size_t bytes) const { book(static_cast<std::int64_t>(bytes)); }
-  void release(std::size_t bytes) const { book(-static_cast<std::int64_t>(bytes)); }
+  void hold(std::size_t bytes) const {
+    if ((unbooked_ += static_cast<std::int64_t>(bytes)) >= step) [[unlikely]]
+      commons_->hold(static_cast<std::size_t>(std::exchange(unbooked_, 0)));
+  }
+  void release(std::size_t bytes) const noexcept {
+    if ((unbooked_ -= static_cast<std::int64_t>(bytes)) <= -step) [[unlikely]]
+      commons_->release(static_cast<std::size_t>(-std::exchange(unbooked_, 0)));
+  }
 
 private:
   template <class, class>
   friend class detail::job_map;
 
-  void book(std::int64_t bytes) const {
-    constexpr std::int64_t step = 8 * limits::kib; // all the processors share the account
-    unbooked_ += bytes;
-    if (unbooked_ >= step || unbooked_ <= -step) [[unlikely]]
-      commons_->book(std::exchange(unbooked_, 0));
-  }
+  /// All the processors share the account, so each books only so much at a time.
+  static constexpr std::int64_t step = 8 * limits::kib;
 
   std::size_t local_index_;
   std::size_t global_index_;

@@ -94,6 +94,7 @@ struct maker {
   /// Optional, so that one which cannot be sent is the compiler's only complaint.
   std::optional<std::tuple<Settings...>> settings;
 
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
   P operator()() const { return std::make_from_tuple<P>(settings.value()); }
   void serialize(auto& ar, unsigned) { ar & settings; }
 };

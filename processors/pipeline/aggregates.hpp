@@ -34,11 +34,11 @@ void add_to(const Op& op, Acc& so_far, const T& item) {
 }
 
 template <class Op, class Acc>
-auto finish_of(const Op& op, Acc whole) {
-  if constexpr (requires { op.finish(std::move(whole)); })
-    return op.finish(std::move(whole));
+auto finish_of(const Op& op, Acc&& whole) {
+  if constexpr (requires { op.finish(std::forward<Acc>(whole)); })
+    return op.finish(std::forward<Acc>(whole));
   else
-    return whole;
+    return std::forward<Acc>(whole);
 }
 
 template <class Op, class T>

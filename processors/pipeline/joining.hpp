@@ -128,7 +128,7 @@ public:
 
   void init(const processor_context& context) {
     context_ = &context;
-    map_.emplace(context, name_);
+    map_ = std::make_unique<job_map<K, V>>(context, name_);
   }
 
   void process(T&& item, outbox<output>& out) {
@@ -178,7 +178,7 @@ private:
   map_name name_;
   Key key_;
   const processor_context* context_ = nullptr;
-  std::optional<job_map<K, V>> map_;
+  std::unique_ptr<job_map<K, V>> map_;
   question open_;
   std::deque<question> asked_;
 };

@@ -158,7 +158,7 @@ public:
   stage merge(const stage<U>& other) const {
     static_assert(std::is_same_v<detail::owned_item<T>, detail::owned_item<U>>,
                   "partita: merge takes a stage with the same type of item");
-    const auto both = transform("merge", detail::everywhere<detail::forwarding<T, false>>());
+    auto both = transform("merge", detail::everywhere<detail::forwarding<T, false>>());
     both.end_.follow(other.end_, {.writer = detail::writer_for<U>()});
     return both;
   }
@@ -216,7 +216,7 @@ private:
         "join-table", on_each_member<table_building<U, OtherKey>>(table, std::move(other_key)),
         {.routing = wire::routing::broadcast, .is_distributed = true, .writer = writer_for<U>()});
     // The writer is for a join with a branch of its own source, which cannot be fused.
-    const auto joined =
+    auto joined =
         end_.then("hash_join",
                   everywhere<table_probing<T, Key, owned_item<U>, KeepsAll>>(table, std::move(key)),
                   {.routing = wire::routing::fused, .writer = writer_for<T>()});
@@ -260,7 +260,7 @@ public:
     using namespace detail;
     static_assert(std::is_same_v<key_type, key_of<OtherKey, U>>,
                   "partita: the two sides of a co-group must have keys of one type");
-    const auto both = in_two_steps<emitting::key_and_result>(
+    auto both = in_two_steps<emitting::key_and_result>(
         "co_group", side_by_side<0, T, U, Op, OtherOp>{{op, other_op}});
     const auto second =
         other.accumulate("co_group", side_by_side<1, T, U, Op, OtherOp>{{op, other_op}});

@@ -63,7 +63,7 @@ public:
       const auto all = job.collect(sorted);
       sim_.expect(!is_cancelled && all.size() == groups, "the submitter has the wrong items");
       for (int group = 0; const auto& [key, sum] : all)
-        sim_.expect(key == group && sum == sum_of(group++), "the submitter has a wrong sum");
+        sim_.expect(sum == sum_of(key) && key == group++, "the submitter has a wrong sum");
     } catch (const partita::error& failure) {
       sim_.expect(failure.code() == errc::cancelled || failure.code() == errc::member_lost ||
                       failure.code() == errc::partition_lost || failure.code() == errc::timeout,

@@ -45,8 +45,8 @@ struct chronicler {
 
   template <std::size_t Input>
   void process(partita::input<Input> /*which*/, int /*item*/) {
-    if (!story.ends_with('a' + Input))
-      story += 'a' + Input;
+    if (const char letter = Input == 0 ? 'a' : 'b'; !story.ends_with(letter))
+      story += letter;
   }
   void complete_edge(std::size_t input) { story += std::to_string(input); }
   void complete(outbox<std::string>& out) const { out.push(story); }
@@ -77,7 +77,7 @@ struct stalled {
   static bool process(int /*item*/) { return false; }
 };
 
-using shaper = std::function<void(partita::edge<int>)>;
+using shaper = std::function<void(const partita::edge<int>&)>;
 
 /// For each item, the consumers that it has reached, as digits. Each member has two producers.
 std::map<int, std::string> deliveries(harness::cluster& sim, const shaper& shape, numbers source,
@@ -110,22 +110,22 @@ TEST_CASE("each kind of edge brings each item to the processors that it promises
   const auto is_one = [](int, const std::string& to) { return to.size() == 1; };
   const auto is_own = [](int from, const std::string& to) { return to == std::to_string(from); };
 
-  CHECK(check([](auto) {}, is_near) == 6);
-  CHECK(check([](auto e) { e.distributed(); }, is_one) == 6);
-  CHECK(check([](auto e) { e.partitioned(); }, is_near) == 6);
-  CHECK(check([](auto e) { e.isolated(); }, is_own) == 6);
-  CHECK(check([](auto e) { e.fused(); }, is_own) == 6);
-  check([](auto e) { e.broadcast(); },
+  CHECK(check([](const auto&) {}, is_near) == 6);
+  CHECK(check([](const auto& e) { e.distributed(); }, is_one) == 6);
+  CHECK(check([](const auto& e) { e.partitioned(); }, is_near) == 6);
+  CHECK(check([](const auto& e) { e.isolated(); }, is_own) == 6);
+  CHECK(check([](const auto& e) { e.fused(); }, is_own) == 6);
+  check([](const auto& e) { e.broadcast(); },
         [](int from, const auto& to) {
           return to == fmt::format("{}{}", from / 2 * 2, from / 2 * 2 + 1);
         });
-  check([](auto e) { e.broadcast().distributed(); },
+  check([](const auto& e) { e.broadcast().distributed(); },
         [](int, const auto& to) { return to == "012345"; });
-  check([](auto e) { e.all_to_one(); },
+  check([](const auto& e) { e.all_to_one(); },
         [](int from, const auto& to) { return to == std::to_string(from / 2 * 2); });
-  check([](auto e) { e.all_to_one().distributed(); },
+  check([](const auto& e) { e.all_to_one().distributed(); },
         [](int, const auto& to) { return to == "0"; });
-  CHECK(check([](auto e) { e.fan_out(); },
+  CHECK(check([](const auto& e) { e.fan_out(); },
               [](int, const auto& to) { return to == "024" || to == "135"; }) == 2);
 }
 
@@ -133,7 +133,7 @@ TEST_CASE("a distributed edge brings a key to one processor, on the primary of t
   harness::cluster sim;
   const auto table = sim.node(0).table();
   const auto found = deliveries(
-      sim, [](auto e) { e.partitioned().distributed(); }, {200, 200}, meta::of(signer{}));
+      sim, [](const auto& e) { e.partitioned().distributed(); }, {200, 200}, meta::of(signer{}));
   REQUIRE(found.size() == 200);
   for (const auto& [key, consumers] : found) {
     REQUIRE(consumers == std::string(6, consumers.front()));
@@ -144,8 +144,9 @@ TEST_CASE("a distributed edge brings a key to one processor, on the primary of t
 
 TEST_CASE("a local edge finds a vertex that is on one member") {
   harness::cluster sim;
-  const std::array<shaper, 4> shapes{[](auto) {}, [](auto e) { e.partitioned(); },
-                                     [](auto e) { e.isolated(); }, [](auto e) { e.all_to_one(); }};
+  const std::array<shaper, 4> shapes{[](const auto&) {}, [](const auto& e) { e.partitioned(); },
+                                     [](const auto& e) { e.isolated(); },
+                                     [](const auto& e) { e.all_to_one(); }};
   for (const auto& shape : shapes)
     CHECK(deliveries(sim, shape, {10}, meta::prefer_local_parallelism_on_single_member(4, signer{}))
               .size() == 60);

@@ -221,9 +221,9 @@ TEST_CASE("a stateful map keeps a state for each key, or one for all") {
     return sale{each.shop, total += each.amount};
   };
   std::map<std::string, int> totals;
-  std::vector<sale> expected;
-  for (const auto& each : shop.sales)
-    expected.push_back(balance(totals[each.shop], each));
+  auto expected = shop.sales;
+  for (auto& each : expected)
+    each = balance(totals[each.shop], each);
   std::ranges::sort(expected);
   CHECK(shop.sorted(shop.stages.read(sources::items(shop.sales))
                         .group_by(field<&sale::shop>)
