@@ -49,7 +49,8 @@ public:
   bool is_one_slice = false;
   /// A job bounds its own calls, and must not fail for want of room.
   bool is_for_job = false;
-  /// If set, it ends once its node has been voted out since that version, as its job's run has.
+  /// If set, it ends once its node has been voted out since that version, as its job's run has. It
+  /// waits for no bulk call of its caller.
   std::optional<epoch> tied_to;
 };
 

@@ -41,7 +41,7 @@ std::vector<const call*> lane::calls() const {
 }
 
 void lane::submit(call_ptr what, outlet& out) {
-  if (const auto turn = turns_.find(what->caller); turn != turns_.end()) {
+  if (const auto turn = turns_.find(what->caller); turn != turns_.end() && !what->tied_to) {
     earliest_ = std::min(earliest_, what->deadline);
     turn->second.push_back(std::move(what));
     return;

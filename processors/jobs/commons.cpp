@@ -7,7 +7,8 @@
 namespace partita::detail {
 
 void commons::hold(std::size_t bytes) {
-  if (bytes != 0 && std::cmp_greater(held_ += static_cast<std::int64_t>(bytes), memory_limit_))
+  const auto held = held_ += static_cast<std::int64_t>(bytes);
+  if (bytes != 0 && std::cmp_greater(held, memory_limit_))
     throw error{errc::memory_limit,
                 fmt::format("the job holds more than its limit of {} bytes on this member; raise "
                             "job_options::memory_limit, or add members",

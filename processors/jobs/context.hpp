@@ -155,11 +155,13 @@ public:
 
   /// Counts memory against the job's limit on this member, and throws `memory_limit` past that.
   void hold(std::size_t bytes) const {
-    if ((unbooked_ += static_cast<std::int64_t>(bytes)) >= step) [[unlikely]]
+    unbooked_ += static_cast<std::int64_t>(bytes);
+    if (unbooked_ >= step) [[unlikely]]
       commons_->hold(static_cast<std::size_t>(std::exchange(unbooked_, 0)));
   }
   void release(std::size_t bytes) const noexcept {
-    if ((unbooked_ -= static_cast<std::int64_t>(bytes)) <= -step) [[unlikely]]
+    unbooked_ -= static_cast<std::int64_t>(bytes);
+    if (unbooked_ <= -step) [[unlikely]]
       commons_->release(static_cast<std::size_t>(-std::exchange(unbooked_, 0)));
   }
 
