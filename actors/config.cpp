@@ -11,6 +11,7 @@ namespace partita::detail {
 namespace {
 
 constexpr std::size_t most_calls_in_flight = 1'000'000;
+constexpr std::size_t most_offload_threads = 1024;
 
 [[noreturn]] void refuse(std::string why) {
   throw error{errc::invalid_argument, std::move(why)};
@@ -23,12 +24,14 @@ config checked(config settings) {
   check_name("cluster", settings.cluster_name);
   check_range("partitions", settings.partitions, limits::partitions);
   check_range("max_calls_in_flight", settings.max_calls_in_flight, most_calls_in_flight);
+  check_range("offload_threads", settings.offload_threads, most_offload_threads);
   const auto check = [](std::string_view what, milliseconds& timeout) {
     timeout = std::chrono::round<milliseconds>(checked_timeout(what, timeout));
   };
   check("join_timeout", settings.join_timeout);
   check("call_timeout", settings.call_timeout);
   check("failure_timeout", settings.failure_timeout);
+  check("slow_processor", settings.slow_processor);
   if (settings.leave_timeout.count() < 0)
     refuse("leave_timeout must be 0 or more");
   if (settings.leave_timeout.count() != 0)

@@ -49,6 +49,12 @@ struct config {
   std::chrono::milliseconds failure_timeout = std::chrono::seconds{2};
   /// How long the node's destructor waits for the others to take over. With zero it stops at once.
   std::chrono::milliseconds leave_timeout = std::chrono::minutes{5};
+  /// The bytes that a member's entries and journals may take, backups included. Zero is no limit.
+  std::size_t memory_limit = 0;
+  /// The most offloaded processors, loaders and writers that a member runs at once.
+  std::size_t offload_threads = 16;
+  /// A type of processor that holds a partition for so long is logged, once.
+  std::chrono::milliseconds slow_processor = std::chrono::milliseconds{250};
 };
 
 namespace detail {

@@ -2,8 +2,10 @@
 
 #include "partita/actors/calls/key_call.hpp"
 #include "partita/actors/calls/typed_bulk_call.hpp"
-#include "partita/actors/future.hpp"
+#include "partita/actors/changes.hpp"
+#include "partita/actors/query.hpp"
 #include "partita/processors/builtins.hpp"
+#include "partita/processors/query/predicates.hpp"
 
 #include <ranges>
 
@@ -24,7 +26,13 @@ const store_type& register_map() {
       std::tuple<get, contains, erase, builtin::remove, get_and<builtin::remove>, bound<put, V>,
                  bound<put_if_absent, V>, bound<replace, V>, bound<get_and<put>, V>,
                  bound<get_and<put_if_absent>, V>, bound<get_and<replace>, V>,
-                 bound<compare_and_replace, V, V>, bound<compare_and_remove, V>>>{});
+                 bound<compare_and_replace, V, V>, bound<compare_and_remove, V>, evict,
+                 bound<expire_after, any_duration>, bound<put_for, V, any_duration>,
+                 bound<put_if_absent_for, V, any_duration>>>{});
+  []<class... Projection>(Projection...) {
+    (static_cast<void>(&item_reader<K, V, Projection>::type), ...);
+  }(whole_rows{}, row_keys{}, row_values{});
+  static_cast<void>(&aggregating_reader<K, V, row_keys, aggregates::counting>::type);
   return typed_store<K, V>::type();
 }
 
@@ -138,6 +146,18 @@ public:
     return future{bulk<P>::on_entries(core_, asynchronous, processor, predicate...)};
   }
 
+  /// The same a few slices at a time, as their results are asked for.
+  template <class P, class... Predicate>
+    requires(sizeof...(Predicate) <= 1)
+  auto execute_in_pages(std::size_t page_size, const P& processor,
+                        const Predicate&... predicate) const {
+    using R = result_of<P>;
+    return pages<std::pair<K, result<R>>>{core_, detail::routine_for<K, V, P>::type(),
+                                          detail::packed("processor", processor) +
+                                              detail::packed_filter::of<K, V>(predicate...).bytes,
+                                          page_size, detail::read_report<K, R>};
+  }
+
   /// Stores and gives `function(key, value)`. An empty value is an absent key, in both directions.
   template <class F>
   std::optional<V> compute(const K& key, F function) const {
@@ -200,6 +220,39 @@ public:
   }
   future<bool> remove_async(const K& key, V expected) const {
     return future{write<builtin::compare_and_remove>(asynchronous, key, expected)};
+  }
+
+  // Expiry and eviction
+
+  /// The same writes, which also give the entry a life from now.
+  void put(const K& key, V value, detail::any_duration life) const {
+    write<builtin::put_for>(blocking, key, value, life)->take();
+  }
+  future<void> put_async(const K& key, V value, detail::any_duration life) const {
+    return future{write<builtin::put_for>(asynchronous, key, value, life)};
+  }
+  bool put_if_absent(const K& key, V value, detail::any_duration life) const {
+    return write<builtin::put_if_absent_for>(blocking, key, value, life)->take();
+  }
+  future<bool> put_if_absent_async(const K& key, V value, detail::any_duration life) const {
+    return future{write<builtin::put_if_absent_for>(asynchronous, key, value, life)};
+  }
+
+  /// Whether the key was present, and so now has that life.
+  bool expire_after(const K& key, detail::any_duration life) const {
+    return write<builtin::expire_after>(blocking, key, life)->take();
+  }
+  future<bool> expire_after_async(const K& key, detail::any_duration life) const {
+    return future{write<builtin::expire_after>(asynchronous, key, life)};
+  }
+
+  /// Drops the entry from memory, and not from a backing store.
+  void evict(const K& key) const { execute_on_key(key, builtin::evict{}); }
+  future<void> evict_async(const K& key) const { return submit_to_key(key, builtin::evict{}); }
+
+  void evict_all() const { bulk_write::on_entries(core_, blocking, builtin::evict{})->take(); }
+  future<void> evict_all_async() const {
+    return future{bulk_write::on_entries(core_, asynchronous, builtin::evict{})};
   }
 
   // The same writes, which give the value from before
@@ -273,6 +326,22 @@ public:
   future<void> clear_async() const {
     return future{bulk_write::on_entries(core_, asynchronous, builtin::erase{})};
   }
+
+  /// Frees the map on every member. Its handles fail with `no_map`, and its name is free again.
+  void destroy() const { core_.destroy(blocking)->take(); }
+  future<void> destroy_async() const { return future{core_.destroy(asynchronous)}; }
+
+  // Queries and events
+
+  /// All entries, or those for which `predicate(key, value)` holds.
+  template <class... Predicate>
+    requires(sizeof...(Predicate) <= 1)
+  partita::query<K, V> query(const Predicate&... predicate) const {
+    return {core_, detail::packed_filter::of<K, V>(predicate...)};
+  }
+
+  /// Throws `invalid_argument` unless the map has a `journal`.
+  partita::changes<K, V> changes() const { return partita::changes<K, V>{core_}; }
 
   // The copies
 

@@ -35,6 +35,8 @@ struct statistics {
   std::size_t lost_members = 0;
   /// How often it has had to send a backup the values that it could not reproduce.
   std::uint64_t repairs = 0;
+  /// The bytes that count against its `memory_limit`. Without one, only maps with limits count.
+  std::size_t memory = 0;
 };
 
 /// A member, a witness or a client of a cluster. Any thread may use it.

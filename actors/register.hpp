@@ -6,9 +6,10 @@
 #include "partita/actors/map.hpp"
 #include "partita/processors/jobs/dag.hpp"
 
-/// Registers an entry processor, a predicate, a function for `compute`, a meta-supplier, a supplier
-/// or a job's processor: `PARTITA_REGISTER(grow);`. A second argument gives it a name that survives
-/// renaming, which every program must then give: `PARTITA_REGISTER(grow, "grow");`.
+/// Registers an entry processor, a predicate, a function for `compute`, a backing store, a
+/// meta-supplier, a supplier or a job's processor: `PARTITA_REGISTER(grow);`. A second argument
+/// gives it a name that survives renaming, which every program must then give:
+/// `PARTITA_REGISTER(grow, "grow");`.
 #define PARTITA_REGISTER(type, ...)                                                                \
   PARTITA_AT_START(::partita::detail::register_type<type>(__VA_ARGS__))
 
@@ -82,7 +83,9 @@ void register_meta_supplier() {
 
 template <class T>
 bool register_type(std::string_view name = {}) noexcept {
-  if constexpr (meta_supplier_type<T>)
+  if constexpr (loads<T>)
+    static_cast<void>(&backing_for<T>::type);
+  else if constexpr (meta_supplier_type<T>)
     static_cast<void>(&register_meta_supplier<T>);
   else if constexpr (supplier<T> || job_processor<T> || std::is_invocable_v<T&>)
     static_cast<void>(&register_supplier<as_supplier<T>>);

@@ -2,10 +2,6 @@
 
 namespace partita::detail {
 
-map_id id_of_map(std::string_view name) noexcept {
-  return map_id{hash_bytes(name)};
-}
-
 const node_record* cluster_map::find(member_id who) const noexcept {
   const auto found = std::ranges::find(nodes, who, [](const node_record& n) { return n.who.id; });
   return found == nodes.end() ? nullptr : &*found;
@@ -32,7 +28,14 @@ std::string cluster_map::name_of(member_id who) const {
 }
 
 bool cluster_map::has_maps_of(family kin) const noexcept {
-  return std::ranges::any_of(maps, [&](const auto& each) { return each.second.family == kin; });
+  return std::ranges::any_of(maps, [&](const auto& each) { return each.second.family() == kin; });
+}
+
+const std::pair<const map_id, map_definition>*
+cluster_map::find_map(std::string_view name) const noexcept {
+  const auto found =
+      std::ranges::find_if(maps, [&](const auto& each) { return each.second.name == name; });
+  return found == maps.end() ? nullptr : &*found;
 }
 
 const chain* cluster_map::find(chain_id which) const noexcept {
@@ -89,7 +92,9 @@ partition_table cluster_map::table() const {
 map_change::map_change(const cluster_map* before, const cluster_map& after)
     : before_(before), after_(after) {
   const auto standing = [](const node_record& node) { return std::pair{node.who.id, node.since}; };
-  if (before != nullptr && !std::ranges::equal(before->nodes, after.nodes, {}, standing, standing))
+  if (before != nullptr &&
+      (before->map_destroyed != after.map_destroyed ||
+       !std::ranges::equal(before->nodes, after.nodes, {}, standing, standing)))
     before_ = nullptr;
 }
 

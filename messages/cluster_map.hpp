@@ -2,6 +2,7 @@
 
 // The one value that a cluster agrees on.
 
+#include "partita/messages/map_options.hpp"
 #include "partita/messages/partition_table.hpp"
 
 #include <boost/container/small_vector.hpp>
@@ -59,17 +60,16 @@ struct map_definition {
   type_id store{};
   /// The key and value types, for people to read.
   std::string types;
-  detail::family family;
-  std::uint16_t min_copies = 1;
+  map_options options;
 
-  bool operator==(const map_definition& other) const noexcept {
-    return name == other.name && store == other.store && family == other.family &&
-           min_copies == other.min_copies;
+  detail::family family() const noexcept {
+    return {static_cast<std::uint16_t>(options.backups), static_cast<std::uint16_t>(options.cache)};
   }
-  void serialize(auto& ar, unsigned) { ar & name & store & types & family & min_copies; }
+  bool operator==(const map_definition& other) const noexcept {
+    return name == other.name && store == other.store && options == other.options;
+  }
+  void serialize(auto& ar, unsigned) { ar & name & store & types & options; }
 };
-
-map_id id_of_map(std::string_view name) noexcept;
 
 struct cluster_map {
   cluster_id id{};
@@ -81,6 +81,9 @@ struct cluster_map {
   std::vector<node_record> nodes;
   member_list voters;
   std::map<map_id, map_definition> maps;
+  /// When a map was last made or destroyed, and when one was last destroyed.
+  epoch maps_changed{};
+  epoch map_destroyed{};
   /// One for each partition. The default family is always there.
   std::map<family, std::vector<chain>> chains;
 
@@ -96,6 +99,8 @@ struct cluster_map {
   std::string name_of(member_id who) const;
 
   bool has_maps_of(family kin) const noexcept;
+  /// Null if no map has that name.
+  const std::pair<const map_id, map_definition>* find_map(std::string_view name) const noexcept;
 
   /// Null if no map of that family has been opened.
   const chain* find(chain_id which) const noexcept;
@@ -119,7 +124,9 @@ struct cluster_map {
         visit(chain_id{partition, kin}, all[partition]);
   }
 
-  void serialize(auto& ar, unsigned) { ar & id & version & term & nodes & voters & maps & chains; }
+  void serialize(auto& ar, unsigned) {
+    ar & id & version & term & nodes & voters & maps & maps_changed & map_destroyed & chains;
+  }
 };
 
 /// A version of the map never changes, so any thread may read one.
@@ -131,7 +138,7 @@ public:
   /// `before` may be null.
   map_change(const cluster_map* before, const cluster_map& after);
 
-  /// Whether the chain has changed, or any node has come or gone.
+  /// Whether the chain has changed, any node has come or gone, or a map has been destroyed.
   bool concerns(chain_id which) const noexcept;
 
 private:

@@ -50,6 +50,12 @@ std::string_view to_string(errc code) {
     return "memory_limit";
   case errc::bad_input:
     return "bad_input";
+  case errc::no_map:
+    return "no_map";
+  case errc::not_colocated:
+    return "not_colocated";
+  case errc::store_failed:
+    return "store_failed";
   }
   return "unrecognized";
 }

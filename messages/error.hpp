@@ -28,8 +28,11 @@ enum class errc : std::uint8_t {
   job_failed,           ///< A meta-supplier, a supplier or a job's processor threw.
   too_few_copies,       ///< The partition has fewer copies than the map's `min_copies`.
   cancelled,            ///< The job was cancelled.
-  memory_limit,         ///< The job holds more than its `memory_limit` on a member.
+  memory_limit,         ///< A job, a map or a member has reached its limit.
   bad_input,            ///< A job cannot read a file, or a record in it.
+  no_map,               ///< The map has been destroyed, or was never opened.
+  not_colocated,        ///< A processor reached for an entry that lies elsewhere.
+  store_failed,         ///< The loader or the writer of a backing store threw.
 };
 
 /// What a failed call did to the map.

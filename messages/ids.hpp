@@ -24,7 +24,7 @@ namespace detail {
 /// Monotonic time, for deadlines. It never leaves its node.
 using instant = std::chrono::steady_clock::time_point;
 
-/// The hash of a map's name.
+/// One map, from when it is made until it is destroyed.
 enum class map_id : std::uint64_t {};
 /// The hash of a registered type's name.
 enum class type_id : std::uint64_t {};
@@ -69,6 +69,21 @@ struct chain_id {
 
   auto operator<=>(const chain_id&) const = default;
 };
+
+/// The stores of a chain have the ids of their maps, which are odd. A map's journal has the even id
+/// before it, and the smallest ids are for what belongs to no map.
+constexpr map_id map_of(std::uint64_t hash) {
+  return map_id{hash | 1U | (std::uint64_t{1} << 63U)};
+}
+constexpr map_id journal_of(map_id map) {
+  return map_id{static_cast<std::uint64_t>(map) - 1};
+}
+constexpr map_id owner_of(map_id store) {
+  return map_of(static_cast<std::uint64_t>(store));
+}
+constexpr bool belongs_to_a_map(map_id store) {
+  return static_cast<std::int64_t>(store) < 0;
+}
 
 /// Where a key lies in its partition. Every copy keeps its entries in this order.
 using position = std::uint32_t;

@@ -26,8 +26,17 @@ inline constexpr std::size_t voters = 5;
 /// Partitions in a cluster.
 inline constexpr std::size_t partitions = 16'384;
 
+/// A serialized backing store, which every version of the cluster map carries.
+inline constexpr std::size_t backing_bytes = 4 * kib;
+/// Events in one partition's journal.
+inline constexpr std::size_t journal_events = 1'000'000;
+/// Other entries that one run of a processor reaches for.
+inline constexpr std::size_t neighbors = 4096;
+
 /// Entries that a bulk call visits before other calls get their turn.
 inline constexpr std::size_t slice_entries = 4096;
+/// The same for one that leaves the partition's turn, and keeps their keys meanwhile.
+inline constexpr std::size_t offloaded_entries = 256;
 /// Bytes after which a slice of a bulk call, a repair or a job's output ends.
 inline constexpr std::size_t slice_bytes = 1 * mib;
 
@@ -40,6 +49,9 @@ inline constexpr std::size_t bytes_in_flight = 64 * mib;
 /// Calls, and their bytes, that wait in the mailbox of one partition.
 inline constexpr std::size_t mailbox_calls = 32'768;
 inline constexpr std::size_t mailbox_bytes = 64 * mib;
+/// Calls, and their bytes, that are offloaded in one chain or wait for one that is.
+inline constexpr std::size_t parked_calls = 16'384;
+inline constexpr std::size_t parked_bytes = 64 * mib;
 /// Updates, and their bytes, that a primary has sent and the last backup has not confirmed.
 inline constexpr std::size_t window_updates = 32'768;
 inline constexpr std::size_t window_bytes = 32 * mib;

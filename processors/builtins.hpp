@@ -23,6 +23,8 @@ struct contains {
 };
 
 struct put {
+  static constexpr bool blind = true;
+
   void operator()(auto& e, const auto& value) const { e.set(value); }
 };
 
@@ -64,6 +66,34 @@ struct compare_and_replace {
 struct compare_and_remove {
   bool operator()(auto& e, const auto& expected) const {
     return e.exists() && detail::same(e.value(), expected) && remove{}(e);
+  }
+};
+
+struct evict {
+  static constexpr bool blind = true;
+
+  void operator()(auto& e) const { e.evict(); }
+};
+
+struct expire_after {
+  bool operator()(auto& e, detail::any_duration life) const {
+    e.expire_after(life);
+    return e.exists();
+  }
+};
+
+struct put_for {
+  static constexpr bool blind = true;
+
+  void operator()(auto& e, const auto& value, detail::any_duration life) const {
+    e.set(value);
+    e.expire_after(life);
+  }
+};
+
+struct put_if_absent_for {
+  bool operator()(auto& e, const auto& value, detail::any_duration life) const {
+    return put_if_absent{}(e, value) && expire_after{}(e, life);
   }
 };
 

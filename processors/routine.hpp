@@ -1,6 +1,6 @@
 #pragma once
 
-// Entry processors and predicates with their own types erased, so that the code that runs them is
+// Entry processors with their own types erased, so that the code that runs them is
 // compiled once for each kind of map.
 
 #include "partita/processors/registry/registry.hpp"
@@ -22,23 +22,30 @@ struct result_slot {
 class any_routine {
 public:
   virtual ~any_routine() = default;
-  virtual void save(oarchive& out) const = 0;
 };
+
+/// What runs on entries.
+enum class routine_kind : std::uint8_t { processor, query };
 
 class processor_type : public factory<any_routine> {
 public:
   processor_type(std::vector<type_tag> parts, loader load, type_tag map, replication_style how,
-                 bool returns)
-      : factory("processor", std::move(parts), load),
+                 bool returns, routine_kind what = routine_kind::processor)
+      : factory(what == routine_kind::query ? "query" : "processor", std::move(parts), load),
         entry_type(map),
         style(how),
-        has_result(returns) {}
+        has_result(returns),
+        kind(what) {}
 
   const type_tag entry_type;
   const replication_style style;
+  /// Whether it gives something for each entry.
   const bool has_result;
-  /// Its record of running quickly in this process. The actors keep it.
+  const routine_kind kind;
+  /// Its record in this process, which the actors keep: of running quickly, and of the entries that
+  /// it gets through before other calls have waited too long.
   mutable std::atomic<std::int32_t> credit{0};
+  mutable std::atomic<std::uint32_t> slice_entries{64};
 };
 
 template <class K, class V>
@@ -46,6 +53,7 @@ class routine : public any_routine {
 public:
   virtual void run(entry<K, V>& e, result_slot result) const = 0;
   virtual void run_on_backup(entry<K, V>& e) const = 0;
+  virtual void save(oarchive& out) const = 0;
 };
 
 /// Runs `action`, which serializes the `what`, and names that if it throws.
@@ -111,41 +119,6 @@ private:
   }
 
   P processor_;
-};
-
-template <class K, class V>
-class filter {
-public:
-  virtual ~filter() = default;
-  virtual bool passes(const K& key, const V& value) const = 0;
-};
-
-template <class K, class V, class F>
-class filter_for final : public filter<K, V> {
-public:
-  static constexpr bool is_predicate =
-      std::is_class_v<F> && std::is_invocable_r_v<bool, F&, const K&, const V&>;
-  static_assert(is_predicate, "partita: a predicate is a function object or a lambda with the "
-                              "signature `bool(const K&, const V&)`");
-
-  explicit filter_for(F predicate) : predicate_(std::move(predicate)) {}
-
-  static const registration& type() { return registered<filter_for>::get(); }
-
-  static std::unique_ptr<registration> describe() {
-    return std::make_unique<factory<filter<K, V>>>("predicate", parts_of<F, K, V>(),
-                                                   load_adapter<filter<K, V>, filter_for, F>);
-  }
-
-  bool passes(const K& key, const V& value) const override {
-    if constexpr (is_predicate)
-      return call_shared(predicate_, key, value);
-    else
-      return false;
-  }
-
-private:
-  F predicate_;
 };
 
 } // namespace partita::detail

@@ -10,7 +10,7 @@ namespace partita::detail {
 template <class P>
 using core_of = typename unbound<P>::type;
 
-/// How the backups come by a processor's changes.
+/// How a processor runs, and how the backups come by its changes.
 struct replication_style {
   /// It cannot change anything.
   bool read_only = false;
@@ -20,6 +20,10 @@ struct replication_style {
   bool deterministic = false;
   /// `edit()` puts no old value aside.
   bool in_place = false;
+  /// It runs off the partition's turn, on the primary alone.
+  bool offload = false;
+  /// What it does depends on no value from before, so a backing store is not asked for one.
+  bool blind = false;
 };
 
 template <class F>
@@ -33,7 +37,10 @@ constexpr replication_style declared_style() {
   constexpr bool ship_value = requires { requires F::ship_value; };
   constexpr bool deterministic = requires { requires F::deterministic; };
   constexpr bool in_place = requires { requires F::in_place; };
-  return {read_only || takes_constant_entry<F>, ship_value, deterministic, in_place};
+  constexpr bool offload = requires { requires F::offload; };
+  constexpr bool blind = requires { requires F::blind; };
+  return {
+      read_only || takes_constant_entry<F>, ship_value, deterministic, in_place, offload, blind};
 }
 
 template <class P>

@@ -1,6 +1,7 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 find_package(nlohmann_json REQUIRED)
+find_package(SQLite3 REQUIRED)
 
 # Tests are many templates that run once, so optimizing them costs more time than it saves.
 add_compile_options(-O0)
@@ -15,14 +16,14 @@ add_custom_command(OUTPUT "${porcupine}" COMMAND "${GO}" build -buildvcs=false -
                    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/porcupine")
 add_custom_target(build-porcupine DEPENDS "${porcupine}")
 
-partita_program(partita-tests "support/*.cpp;unit/*.cpp;grid/*.cpp;simulated/*.cpp;simulated/jobs/*.cpp;processes/*_test.cpp"
-                partita::harness partita_child nlohmann_json::nlohmann_json
+partita_program(partita-tests "support/*.cpp;unit/*.cpp;grid/*.cpp;simulated/*.cpp;simulated/*/*.cpp;processes/*_test.cpp"
+                partita::harness partita_child nlohmann_json::nlohmann_json SQLite::SQLite3
                 $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 target_compile_definitions(partita-tests PRIVATE PARTITA_TEST_SERVER="$<TARGET_FILE:test-server>"
                                                  PARTITA_PORCUPINE="${porcupine}")
 # Most of the compiler's time goes to the headers that the tests share.
 set_target_properties(partita-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(group IN ITEMS unit/ grid/ simulated/ simulated/jobs/)
+foreach(group IN ITEMS unit/ grid/ simulated/ simulated/jobs/ simulated/maps/)
   file(GLOB sources ${group}*_test.cpp)
   string(MAKE_C_IDENTIFIER ${group} name)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
@@ -42,6 +43,7 @@ if(PARTITA_SOAK)
   set_target_properties(partita-chaos PROPERTIES EXCLUDE_FROM_ALL ON)
   add_dependencies(partita-chaos build-porcupine)
   add_test(NAME a-slice-of-the-soak COMMAND partita-soak --seeds 1500)
+  add_test(NAME a-slice-of-the-soak-of-features COMMAND partita-soak --features --seeds 1000)
   add_test(NAME a-slice-of-the-soak-of-jobs COMMAND partita-soak --jobs --seeds 1500)
 endif()
 
@@ -60,6 +62,9 @@ partita_program(example-lost-update examples/lost_update.cpp partita::harness)
 add_test(NAME example-lost-update COMMAND example-lost-update)
 add_test(NAME docs-quote-the-examples COMMAND "${scripts}/snippets.sh" "${PROJECT_SOURCE_DIR}")
 add_test(NAME demo-tour COMMAND "${scripts}/tour.sh" $<TARGET_FILE:partita-demo>)
+foreach(service IN ITEMS rate-limiter inventory positions)
+  add_test(NAME demo-${service} COMMAND partita-demo ${service})
+endforeach()
 add_test(NAME demo-words COMMAND "${scripts}/words.sh" $<TARGET_FILE:partita-demo>)
 add_test(NAME installed-package COMMAND "${scripts}/install.sh" "${PROJECT_SOURCE_DIR}"
                                         "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}")

@@ -79,6 +79,12 @@ void gathering::on_end(const call& from, const std::optional<error>& failure) no
   if (--unfinished_ != 0)
     return;
   lock.unlock();
+  try {
+    if (!failure_)
+      wrap_up();
+  } catch (...) {
+    fail(describe(from, current_error(errc::processor_failed)));
+  }
   if (failure_)
     failure_ = failure_->with(may_have_applied_ ? outcome::unknown : outcome::not_applied);
   end().complete(std::move(failure_));

@@ -37,6 +37,9 @@ protected:
   /// which fails the whole call.
   virtual bool spread(const call& /*from*/, const error& /*failure*/) { return false; }
 
+  /// Makes the value, once all parts have succeeded. May throw.
+  virtual void wrap_up() {}
+
   /// Fails the whole call, once all parts have ended.
   void fail(const error& why);
 

@@ -11,14 +11,14 @@ class keyed_call : public call, public live_operation {
 public:
   const store_type& target() const final { return typed_store<K, V>::type(); }
 
-  void apply(store& entries, execution& run) final {
-    static_cast<typed_store<K, V>&>(entries).apply(hash_.place(), key_, *routine_, processor->style,
-                                                   {.live = result_}, run);
+  void apply(map_store& entries, execution& run) final {
+    static_cast<typed_store<K, V>&>(entries).execute(hash_.place(), key_, *routine_,
+                                                     processor->style, {.live = result_}, run);
   }
 
-  void encode() final {
+  void save(buffer& bytes) const final {
     serializing("call", [&] {
-      oarchive out{body};
+      oarchive out{bytes};
       out << key_;
       routine_->save(out);
     });
@@ -74,6 +74,8 @@ private:
   void measure() override {
     this->bytes = this->key_size() + checked_size("processor with the values that it carries",
                                                   runs::function(), limits::value_bytes);
+    if constexpr (surveys) // which is never live
+      this->keyed_call<K, V>::save(this->body);
   }
 
   void take(std::string_view result) override {

@@ -1,6 +1,7 @@
 #include "partita/actors/calls/map_book.hpp"
 
 #include "partita/actors/futures/this_thread.hpp"
+#include "partita/cluster/store/store_set.hpp"
 
 #include <fmt/format.h>
 
@@ -8,11 +9,8 @@ namespace partita::detail {
 namespace {
 
 std::string describe(const map_definition& map) {
-  const auto backups = map.family.backups;
-  return fmt::format("map<{}> {} with {} backup{}{}{}", map.types, in_quotes(map.name), backups,
-                     backups == 1 ? "" : "s",
-                     map.min_copies > 1 ? fmt::format(" and min_copies {}", map.min_copies) : "",
-                     map.family.is_cache != 0 ? " as a cache" : "");
+  return fmt::format("map<{}> {} with {}", map.types, in_quotes(map.name),
+                     detail::describe(map.options));
 }
 
 } // namespace
@@ -25,29 +23,28 @@ void map_book::release(const auto& is_due, const std::optional<error>& failure) 
 }
 
 map_state& map_book::open(const map_definition& wanted, std::deque<route>& routes) {
-  const auto id = id_of_map(wanted.name);
   std::unique_lock lock{mutex_};
+  for (auto [at, end] = current_.equal_range(wanted.name); at != end; ++at)
+    if (at->second->definition == wanted)
+      return *at->second;
   if (auto refusal = refusal_of(wanted))
     throw error{*refusal};
-  for (auto [at, end] = maps_.equal_range(id); at != end; ++at)
-    if (at->second.definition == wanted)
-      return at->second;
 
-  auto& state =
-      maps_.emplace(std::piecewise_construct, std::tie(id), std::tie(wanted, id, cluster_, routes))
-          ->second;
-  state.is_open = known_->maps.contains(id);
-  if (!state.is_open) {
-    undecided_.push_back(&state);
+  auto& state = states_.emplace_back(wanted, cluster_, routes);
+  current_.emplace(state.definition.name, &state);
+  if (const auto* agreed = known_->find_map(wanted.name)) {
+    state.id = agreed->first;
+    state.is_open = true;
+  } else {
     lock.unlock();
-    ask_(wanted);
+    ask_([&](wire::petition& wishes) { wishes.maps.push_back(wanted); });
   }
   return state;
 }
 
 void map_book::when_open(map_state& map, instant deadline, waiter proceed) {
   std::unique_lock lock{mutex_};
-  auto refusal = closed_ ? closed_ : refusal_of(map.definition);
+  auto refusal = closed_ ? closed_ : map.end;
   if (!refusal && !map.is_open) {
     pending_.push_back({&map, deadline, std::move(proceed)});
     return;
@@ -56,17 +53,44 @@ void map_book::when_open(map_state& map, instant deadline, waiter proceed) {
   proceed(std::move(refusal));
 }
 
+void map_book::destroy(map_state& map, instant deadline, waiter proceed) {
+  std::unique_lock lock{mutex_};
+  if (closed_ || !map.is_open) {
+    const auto refusal = closed_;
+    lock.unlock();
+    return proceed(refusal);
+  }
+  pending_.push_back({&map, deadline, std::move(proceed)});
+  lock.unlock();
+  ask_([&](wire::petition& wishes) { wishes.to_destroy.insert(map.id); });
+}
+
 void map_book::follow(map_version map) {
   const std::scoped_lock lock{mutex_};
-  known_ = std::move(map);
-  std::erase_if(undecided_, [&](map_state* state) {
-    const auto refusal = refusal_of(state->definition);
-    if (!refusal && !known_->maps.contains(state->id))
-      return false;
-    release([&](const pending& waiting) { return waiting.map == state; }, refusal);
-    state->is_open = !refusal;
+  const auto before = std::exchange(known_, std::move(map));
+  if (!before || before->maps_changed != known_->maps_changed)
+    std::erase_if(current_, [&](const auto& each) { return !stays_current(*each.second); });
+}
+
+bool map_book::stays_current(map_state& map) {
+  const auto is_its = [&](const pending& waiting) { return waiting.map == &map; };
+  if (map.is_open) {
+    if (known_->maps.contains(map.id))
+      return true;
+    map.is_open = false;
+    map.end = no_such_map();
+    release(is_its, std::nullopt);
+    return false;
+  }
+  map.end = refusal_of(map.definition);
+  const auto* agreed = known_->find_map(map.definition.name);
+  if (!map.end && agreed == nullptr)
     return true;
-  });
+  if (!map.end)
+    map.id = agreed->first;
+  release(is_its, map.end);
+  map.is_open = !map.end;
+  return !map.end;
 }
 
 bool map_book::tick(instant now) {
@@ -92,11 +116,11 @@ void map_book::close(const error& why) {
 }
 
 std::optional<error> map_book::refusal_of(const map_definition& wanted) const {
-  const auto held = known_->maps.find(id_of_map(wanted.name));
-  if (held == known_->maps.end() && known_->maps.size() >= limits::maps)
+  const auto* held = known_->find_map(wanted.name);
+  if (held == nullptr && known_->maps.size() >= limits::maps)
     return error{errc::overloaded, fmt::format("cannot open {}: the cluster has {} maps",
                                                describe(wanted), limits::maps)};
-  if (held == known_->maps.end() || held->second == wanted)
+  if (held == nullptr || held->second == wanted)
     return std::nullopt;
   return error{errc::map_conflict,
                fmt::format("cannot open {}, because there is {}; use the same types and options "

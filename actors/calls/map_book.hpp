@@ -2,6 +2,8 @@
 
 #include "partita/actors/calls/map_state.hpp"
 
+#include "partita/messages/wire/members.hpp"
+
 #include <list>
 
 namespace partita::detail {
@@ -13,8 +15,8 @@ public:
   /// Told once that the map is open, or why not. It runs under the book's lock, so that waiting
   /// calls go out before later ones.
   using waiter = std::function<void(std::optional<error>)>;
-  /// Asks the cluster for a map.
-  using asker = std::function<void(const map_definition&)>;
+  /// Lets a function add to what this node asks of the cluster.
+  using asker = std::function<void(const std::function<void(wire::petition&)>&)>;
 
   map_book(const current_map& cluster, asker ask) : cluster_(cluster), ask_(std::move(ask)) {}
 
@@ -22,6 +24,9 @@ public:
   map_state& open(const map_definition& wanted, std::deque<route>& routes);
 
   void when_open(map_state& map, instant deadline, waiter proceed);
+
+  /// Requires that it has been open. Tells `proceed` once the cluster has it no more.
+  void destroy(map_state& map, instant deadline, waiter proceed);
 
   /// Requires that the routes have followed it.
   void follow(map_version map);
@@ -35,6 +40,7 @@ public:
   void close(const error& why);
 
 private:
+  /// It waits for its map to be opened, or if that is open, destroyed.
   struct pending {
     map_state* map;
     instant deadline;
@@ -44,6 +50,9 @@ private:
   /// Why the map can never be opened, if so.
   std::optional<error> refusal_of(const map_definition& wanted) const;
 
+  /// Brings a map up to date. False if it has ended.
+  bool stays_current(map_state& map);
+
   /// Tells and removes the waiters for which `is_due` holds.
   void release(const auto& is_due, const std::optional<error>& failure);
 
@@ -51,9 +60,9 @@ private:
   const asker ask_;
   std::mutex mutex_;
   map_version known_;
-  /// One name may be asked for with several definitions, of which one holds.
-  std::multimap<map_id, map_state> maps_;
-  std::vector<map_state*> undecided_;
+  std::deque<map_state> states_;
+  /// Those that have not ended. One name may be asked for with several definitions.
+  std::multimap<std::string_view, map_state*> current_;
   std::list<pending> pending_;
   std::optional<error> closed_;
 };

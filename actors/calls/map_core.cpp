@@ -1,14 +1,14 @@
 #include "partita/actors/calls/map_core.hpp"
 
-#include "partita/actors/calls/router.hpp"
+#include "partita/actors/calls/destruction.hpp"
 #include "partita/actors/config.hpp"
 
 namespace partita::detail {
 namespace {
 
-class job_call final : public call {
+class slice_call final : public call {
 public:
-  explicit job_call(partition_call::handler on_end) : on_end_(std::move(on_end)) {}
+  explicit slice_call(partition_call::handler on_end) : on_end_(std::move(on_end)) {}
 
   void take(std::string_view result) override { result_ = result; }
   void finish(std::optional<error> failure) noexcept override {
@@ -37,7 +37,8 @@ std::vector<member> map_core::holders_of(key_hash key) const {
   const auto cluster = state_->cluster.get();
   const auto members = cluster->members();
   std::vector<member> holders;
-  if (const auto* copies = cluster->find({key.partition(partitions()), state_->definition.family}))
+  if (const auto* copies =
+          cluster->find({key.partition(partitions()), state_->definition.family()}))
     for (const auto id : copies->members)
       if (const auto found = std::ranges::find(members, id, &member::id); found != members.end())
         holders.push_back(*found);
@@ -49,20 +50,30 @@ map_core map_core::with_timeout(std::chrono::duration<double> timeout) const {
 }
 
 map_core map_core::for_job() const {
-  auto patient = with_timeout(std::chrono::years{1});
-  patient.is_for_job_ = true;
-  return patient;
+  return with_timeout(std::chrono::years{1}).for_reader();
+}
+
+map_core map_core::for_reader() const {
+  auto made = *this;
+  made.is_self_bounded_ = true;
+  return made;
+}
+
+std::shared_ptr<promised<void>> map_core::destroy(manner how) const {
+  check(how);
+  return destroy_map(router_, *state_, router_->time().now() + timeout_);
 }
 
 void map_core::address(call& what, partition_id partition, wire::shape shape,
                        const processor_type* processor) const {
   what.map = state_;
   what.processor = processor;
-  what.chain = {partition, state_->definition.family};
-  what.is_for_job = is_for_job_;
-  what.min_copies =
-      what.is_read_only() || shape == wire::shape::settle ? 1 : state_->definition.min_copies;
-  what.work.map = state_->id;
+  what.chain = {partition, state_->definition.family()};
+  what.is_self_bounded = is_self_bounded_;
+  const auto& options = state_->definition.options;
+  if (!what.is_read_only() && shape != wire::shape::settle)
+    what.min_copies = static_cast<std::uint16_t>(options.min_copies);
+  what.is_slow = processor != nullptr && (processor->style.offload || options.store);
   what.work.store = state_->definition.store;
   what.work.processor = processor != nullptr ? processor->id() : type_id{};
   what.work.shape = shape;
@@ -84,7 +95,7 @@ void map_core::submit_all(std::span<const call_ptr> parts, const registration* p
 }
 
 void map_core::submit(partition_call what) const {
-  auto made = std::make_shared<job_call>(std::move(what.on_end));
+  auto made = std::make_shared<slice_call>(std::move(what.on_end));
   address(*made, what.partition, what.shape, what.processor);
   made->is_one_slice = what.shape == wire::shape::scan;
   made->tied_to = what.planned;

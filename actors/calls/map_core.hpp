@@ -2,8 +2,8 @@
 
 #include "partita/actors/futures/completion.hpp"
 #include "partita/cluster/routing/call.hpp"
+#include "partita/messages/map_options.hpp"
 #include "partita/processors/jobs/partition_call.hpp"
-#include "partita/processors/map_options.hpp"
 
 namespace partita::detail {
 
@@ -27,6 +27,14 @@ public:
 
   /// A handle whose calls have no deadline, and wait for no room.
   map_core for_job() const;
+
+  /// One whose calls only wait for no room.
+  map_core for_reader() const;
+
+  std::shared_ptr<promised<void>> destroy(manner how) const;
+
+  router& owner() const noexcept { return *router_; }
+  const map_state& state() const noexcept { return *state_; }
 
   /// Throws `blocking_call` for a blocking call on a thread that must not block.
   void check(manner how) const {
@@ -57,7 +65,7 @@ private:
   map_state* state_;
   std::size_t partitions_;
   std::chrono::nanoseconds timeout_;
-  bool is_for_job_ = false;
+  bool is_self_bounded_ = false;
 };
 
 /// A node, as far as opening a map goes.

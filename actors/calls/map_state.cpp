@@ -6,9 +6,10 @@ namespace partita::detail {
 
 std::string describe(const call& what) {
   const auto cluster = what.map->cluster.get();
+  const auto* plain_name = what.work.shape == wire::shape::events ? "reading events" : "size";
   const auto* copies = cluster->find(what.chain);
   return fmt::format("map {}: {}{}", in_quotes(what.map->definition.name),
-                     what.processor != nullptr ? what.processor->label() : "size",
+                     what.processor != nullptr ? what.processor->label() : plain_name,
                      copies != nullptr ? " on " + cluster->name_of(copies->primary()) : "");
 }
 

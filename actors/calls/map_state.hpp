@@ -12,17 +12,18 @@ class route;
 /// What a node knows of a map that it has opened. It lasts as long as the node's handles do.
 class map_state {
 public:
-  map_state(map_definition wanted, map_id hashed, const current_map& latest,
-            std::deque<route>& to_chains)
-      : definition(std::move(wanted)), id(hashed), cluster(latest), routes(to_chains) {}
+  map_state(map_definition wanted, const current_map& latest, std::deque<route>& to_chains)
+      : definition(std::move(wanted)), cluster(latest), routes(to_chains) {}
 
   const map_definition definition;
-  const map_id id;
   const current_map& cluster;
   /// One for each partition.
   std::deque<route>& routes;
-  /// Whether the cluster has agreed to the definition.
+  /// Whether the cluster has agreed to the definition, and given it this id.
   std::atomic<bool> is_open{false};
+  std::atomic<map_id> id{};
+  /// Why it has been refused or is gone. The book's lock guards it.
+  std::optional<error> end;
 };
 
 /// The map, the processor and the member.

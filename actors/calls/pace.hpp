@@ -25,7 +25,22 @@ struct effort {
   const processor_type* processor = nullptr;
   std::int32_t entries = 1;
   bool is_small = true;
+  /// Set if it runs on a slice of a bulk call.
+  const processor_type* sliced = nullptr;
 };
+
+/// Gives a type's later slices as many entries as take it a few milliseconds.
+inline void adapt_slices(const processor_type& type, std::uint32_t entries,
+                         std::chrono::nanoseconds took) noexcept {
+  constexpr std::chrono::milliseconds turn{4};
+  if (took > 4 * turn)
+    entries = std::max(1U, static_cast<std::uint32_t>(turn * entries / took));
+  else if (took < turn && entries < limits::slice_entries)
+    entries = std::min<std::uint32_t>(2 * entries, limits::slice_entries);
+  else
+    return;
+  type.slice_entries.store(entries, std::memory_order_relaxed);
+}
 
 /// Books the time until the end of the scope to a type's account. A thread has one at a time.
 class pace_meter {
@@ -43,9 +58,12 @@ public:
   /// thread that wakes another may lose its core to it, and a type that was charged for that would
   /// never get back from the workers.
   static void stop() noexcept {
-    if (const auto* meter = std::exchange(running, nullptr))
+    if (auto* meter = std::exchange(running, nullptr))
       meter->book();
   }
+
+  /// Stops it, and gives the time.
+  std::chrono::microseconds finish() noexcept { return stop(), std::chrono::microseconds{took_}; }
 
 private:
   static constexpr std::int64_t microseconds_per_credit = 16;
@@ -58,8 +76,9 @@ private:
     return now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
   }
 
-  void book() const noexcept {
-    const auto cost = (coarse_microseconds() - start_) / microseconds_per_credit;
+  void book() noexcept {
+    took_ = coarse_microseconds() - start_;
+    const auto cost = took_ / microseconds_per_credit;
     const auto before = type_->credit.load(std::memory_order_relaxed);
     // An account that is nearly full is not written, so that threads do not fight over it.
     if (cost == 0 && before > most_credit / 2)
@@ -68,11 +87,12 @@ private:
     type_->credit.store(static_cast<std::int32_t>(after), std::memory_order_relaxed);
   }
 
-  static inline thread_local constinit const pace_meter* running = nullptr;
+  static inline thread_local constinit pace_meter* running = nullptr;
 
   const processor_type* type_;
   std::int32_t entries_;
   std::int64_t start_;
+  std::int64_t took_ = 0;
 };
 
 } // namespace partita::detail

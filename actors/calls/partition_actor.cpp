@@ -17,9 +17,9 @@ effort effort_of(const wire::work& work, const processor_type* processor, std::s
   const std::int32_t keys = work.shape == wire::shape::keys && !work.body.bytes.empty()
                                 ? static_cast<std::uint8_t>(work.body.bytes.front())
                                 : 1;
-  if (work.shape == wire::shape::scan || work.shape == wire::shape::settle || keys > few_keys ||
-      bytes > small_bytes)
-    return {.is_small = false};
+  const bool is_slice = work.shape == wire::shape::scan || keys > few_keys;
+  if (is_slice || work.shape == wire::shape::settle || bytes > small_bytes)
+    return {.is_small = false, .sliced = is_slice ? processor : nullptr};
   return {work.shape == wire::shape::stage ? nullptr : processor, keys};
 }
 
@@ -30,6 +30,8 @@ effort effort_of(const wire::message& message, const catalog& types) {
   } else if (const auto* update = std::get_if<wire::update>(&message)) {
     if (update->action == wire::action::pass)
       return {};
+    if (update->action == wire::action::store)
+      return {.is_small = update->work.body.bytes.size() <= small_bytes / 16};
     work = &update->work;
   } else {
     return {.is_small = std::holds_alternative<wire::confirmation>(message)};
@@ -48,16 +50,45 @@ void relax() noexcept {
 } // namespace
 
 void partition_actor::work(const auto& action) {
-  if (host_.is_stopping())
-    return;
+  if (context_.host.is_stopping())
+    return free_slot();
   if (!is_used_.load(std::memory_order_relaxed)) [[unlikely]]
     is_used_ = true;
   const on_duty working{duty::partition};
   try {
     action(state());
   } catch (...) {
-    log_.error("a partition dropped a message: {}", current_error(errc::processor_failed).what());
+    context_.log.error("a partition dropped a message: {}",
+                       current_error(errc::processor_failed).what());
   }
+  free_slot();
+}
+
+void partition_actor::post(auto content, effort expected) {
+  if (expected.sliced == nullptr)
+    return post(std::move(content));
+  const bool was_idle = try_take_turn(*this);
+  send_mail(this, std::move(content));
+  if (was_idle) {
+    is_deferred_ = true;
+    context_.backlog.add(*this);
+  }
+}
+
+void partition_actor::wake(std::chrono::nanoseconds delay) {
+  // CAF's timers cannot be cancelled, so there is at most one for each power of two, and a long
+  // delay takes several. The longest bounds how late a jump of the clock is seen.
+  using ticks = std::chrono::duration<std::int64_t, std::ratio<4, 1000>>;
+  constexpr std::int64_t longest = 1 << 13;
+  const auto count = std::clamp<std::int64_t>(std::chrono::ceil<ticks>(delay).count(), 0, longest);
+  const auto span = count == 0 ? 0 : std::bit_floor(std::max(2U, static_cast<unsigned>(count)));
+  const auto which = std::max(span, 1U);
+  if ((alarms_.fetch_or(which) & which) != 0)
+    return;
+  if (span == 0)
+    post(alarm{which});
+  else
+    send_mail_later(*this, ticks{span}, alarm{which});
 }
 
 void partition_actor::turn::run(const wire::request& request, call& local) const {
@@ -69,8 +100,9 @@ bool partition_actor::turn::try_at_once(call& local, live_operation& live,
   bool has_run = false;
   owner_->work([&](partition& copies) {
     if (auto* head = copies.primary_for(local.chain.family); head != nullptr && head->is_alone()) {
-      const pace_meter meter{local.processor, 1};
+      pace_meter meter{local.processor, 1};
       failure = head->run_at_once(local.work, live);
+      owner_->note_time(local.processor, meter.finish());
       has_run = true;
     }
   });
@@ -96,21 +128,22 @@ bool partition_actor::queue(const wire::request& request, call_ptr local) {
   if (!has_room())
     return false;
   queued_.add(local->bytes);
-  send_mail(this, local_call{request, std::move(local)});
+  const auto expected = effort_of(request.work, local->processor, local->bytes);
+  post(local_call{request, std::move(local)}, expected);
   return true;
 }
 
 void partition_actor::deliver(const wire::message& message, std::string_view payload) {
-  const auto expected = effort_of(message, host_.types());
+  const auto expected = effort_of(message, context_.host.types());
   if (suits_a_borrowed_thread(expected) && try_take_turn(*this)) {
     const turn taken{this};
     return handle(message, nullptr, expected);
   }
   // Only calls are turned away. The primary's window bounds all else.
   if (const auto* request = std::get_if<wire::request>(&message); request != nullptr && !has_room())
-    return host_.send(request->ticket.caller, wire::turned_away(*request));
+    return context_.host.send(request->ticket.caller, wire::turned_away(*request));
   queued_.add(payload.size());
-  send_mail(this, remote_message{std::string{payload}});
+  post(remote_message{std::string{payload}}, expected);
 }
 
 void partition_actor::prefetch(chain_id chain, const wire::work& work, lookup_step step) {
@@ -131,14 +164,21 @@ caf::behavior partition_actor::make_behavior() {
       [this](mail<remote_message>& letter) {
         queued_.remove(letter.content.payload.size());
         const auto message = wire::read_message(letter.content.payload);
-        handle(message, nullptr, effort_of(message, host_.types()));
+        handle(message, nullptr, effort_of(message, context_.host.types()));
       },
       [this](mail<news>& letter) {
         work([link = letter.content.link](partition& copies) {
           link ? copies.on_link_up(*link) : copies.catch_up();
         });
       },
-      [this](mail<stop_order>&) { quit(); },
+      [this](mail<alarm>& letter) {
+        alarms_ &= ~letter.content.which;
+        work([](partition& copies) { copies.on_wake(); });
+      },
+      [this](mail<stop_order>&) {
+        free_slot();
+        quit();
+      },
   };
 }
 
@@ -149,9 +189,23 @@ bool partition_actor::has_room() const noexcept {
 void partition_actor::handle(const wire::message& message, live_operation* live, effort expected) {
   work([&](partition& copies) {
     copies.catch_up();
-    const pace_meter meter{expected.processor, expected.entries};
+    if (expected.sliced != nullptr && context_.slow != nullptr)
+      return handle_slice(copies, message, *expected.sliced);
+    pace_meter meter{expected.processor, expected.entries};
     copies.handle(message, live);
+    note_time(expected.processor, meter.finish());
   });
+}
+
+void partition_actor::handle_slice(partition& copies, const wire::message& message,
+                                   const processor_type& type) const {
+  const auto entries = type.slice_entries.load(std::memory_order_relaxed);
+  const auto start = context_.time.now();
+  copies.handle(message);
+  const auto took = context_.time.now() - start;
+  if (std::holds_alternative<wire::request>(message))
+    adapt_slices(type, entries, took);
+  note_time(&type, took);
 }
 
 } // namespace partita::detail

@@ -1,17 +1,25 @@
 #pragma once
 
+#include "partita/actors/calls/backlog.hpp"
 #include "partita/actors/calls/load.hpp"
 #include "partita/actors/calls/pace.hpp"
+#include "partita/actors/calls/slow_log.hpp"
 #include "partita/actors/runtime/grid_actor.hpp"
 #include "partita/actors/runtime/surroundings.hpp"
 #include "partita/cluster/replication/partition.hpp"
 #include "partita/cluster/routing/call.hpp"
 
-namespace spdlog {
-class logger;
-} // namespace spdlog
-
 namespace partita::detail {
+
+/// What a member's partitions share.
+struct partition_context {
+  replica_host& host;
+  timekeeper& time;
+  spdlog::logger& log;
+  /// Null in the harness, where nothing may depend on real time.
+  slow_log* slow;
+  detail::backlog& backlog;
+};
 
 /// A partition as an actor. Its mailbox orders everything that happens to its entries.
 ///
@@ -40,9 +48,9 @@ public:
     std::unique_ptr<partition_actor, ender> owner_;
   };
 
-  partition_actor(caf::actor_config& setup, census& living, replica_host& host, partition_id id,
-                  timekeeper& time, spdlog::logger& log)
-      : grid_actor(setup, living, host, id), host_(host), time_(time), log_(log) {}
+  partition_actor(caf::actor_config& setup, census& living, partition_context context,
+                  partition_id id)
+      : grid_actor(setup, living, context.host, id), context_(context) {}
 
   /// Takes the turn if `local` is quick and this thread is free to run it. With `patience`, it
   /// waits a moment for another borrower.
@@ -57,8 +65,13 @@ public:
   /// Whether it may hold anything. If not, it looks at the map when its first message comes.
   bool is_used() const noexcept { return is_used_.load(); }
 
-  void on_new_map() { send_mail(this, news{}); }
-  void on_link_up(member_id peer) { send_mail(this, news{peer}); }
+  /// It holds `witness` until it has taken the map up.
+  void on_new_map(std::shared_ptr<void> witness) { post(news{{}, std::move(witness)}); }
+  void on_link_up(member_id peer) { post(news{peer}); }
+  void stop() { post(stop_order{}); }
+
+  /// Has `partition::on_wake` called by then. With a delay, only from the partition's own turn.
+  void wake(std::chrono::nanoseconds delay);
 
   /// Readies the cache for a call to one key that is about to be delivered.
   void prefetch(chain_id chain, const wire::work& work, lookup_step step);
@@ -69,6 +82,8 @@ public:
   caf::behavior make_behavior() override;
 
 private:
+  friend class backlog;
+
   struct local_call {
     wire::request request;
     call_ptr source;
@@ -78,22 +93,54 @@ private:
   };
   struct news {
     std::optional<member_id> link = {};
+    std::shared_ptr<void> witness = {};
   };
+  struct alarm {
+    /// A bit of `alarms_`.
+    std::uint32_t which;
+  };
+
+  /// Queues a message that is no slice, and so does not wait for the backlog.
+  void post(auto content) {
+    send_mail(this, std::move(content));
+    if (is_deferred_.load() && is_deferred_.exchange(false))
+      end_turn(*this);
+  }
+  void post(auto content, effort expected);
 
   /// Runs `action` on the state, and logs what that throws.
   void work(const auto& action);
 
+  void note_time(const processor_type* type, std::chrono::nanoseconds took) const {
+    if (context_.slow != nullptr)
+      context_.slow->note(type, took);
+  }
+
+  void free_slot() {
+    if (holds_slot_) [[unlikely]] {
+      holds_slot_ = false;
+      context_.backlog.free_slot();
+    }
+  }
+
   bool has_room() const noexcept;
   bool suits_a_borrowed_thread(effort expected) const noexcept {
-    return expected.is_small && time_.is_quick(expected.processor);
+    return expected.is_small && context_.time.is_quick(expected.processor);
   }
   void handle(const wire::message& message, live_operation* live, effort expected);
+  void handle_slice(partition& copies, const wire::message& message,
+                    const processor_type& type) const;
 
-  replica_host& host_;
-  timekeeper& time_;
-  spdlog::logger& log_;
+  const partition_context context_;
   load queued_;
   std::atomic<bool> is_used_{false};
+  /// The delays for which an alarm is set, each a power of two.
+  std::atomic<std::uint32_t> alarms_{0};
+
+  /// Whether its turn has been taken for the backlog, which then gives it a slot.
+  std::atomic<bool> is_deferred_{false};
+  bool holds_slot_ = false;
+  bool is_in_backlog_ = false;
 };
 
 } // namespace partita::detail

@@ -5,10 +5,15 @@
 namespace partita::detail {
 namespace {
 
-class release_call final : public call {
+class empty_call final : public call {
 public:
+  explicit empty_call(route::end_handler on_end) : on_end_(std::move(on_end)) {}
+
   void take(std::string_view /*result*/) override {}
-  void finish(std::optional<error> /*failure*/) noexcept override {}
+  void finish(std::optional<error> failure) noexcept override { on_end_(failure); }
+
+private:
+  route::end_handler on_end_;
 };
 
 error voted_out() {
@@ -19,7 +24,7 @@ error voted_out() {
 bool has_body(call& what) noexcept try {
   if (what.work.body.bytes.empty() && what.live() != nullptr) [[unlikely]] {
     what.body.truncate(0);
-    what.encode();
+    what.live()->save(what.body);
     what.work.body = {what.body.view()};
   }
   return true;
@@ -41,7 +46,9 @@ public:
                                 owner_.chain_.epoch,
                                 {context_.self, owner_.registration_, number, floor},
                                 what->work,
-                                what->min_copies};
+                                what->min_copies,
+                                what->is_slow,
+                                context_.cluster.maps_changed()};
     if (number == floor)
       owner_.unreleased_.store(0, std::memory_order_relaxed);
     const auto primary = owner_.chain_.primary();
@@ -93,6 +100,7 @@ void route::follow(const cluster_map& map) {
   const auto* own = map.find(context_.self);
   const auto registration = own != nullptr && own->is_present() ? own->since : epoch{};
   std::vector<lane::dropped> ended;
+  std::vector<lane::dropped> orphaned;
   error why;
   with_lane([&](outlet&) {
     if (refusal_ && refusal_->code() == errc::closed)
@@ -107,6 +115,8 @@ void route::follow(const cluster_map& map) {
       why = voted_out();
       ended = lane_.drop_attempted();
     } else if (now->epoch != chain_.epoch) {
+      if (now->born != chain_.born) // a backing store may have their writes
+        orphaned = lane_.drop_attempted_slow();
       why = {errc::member_lost, "two primaries were lost during the call, so no third is given it"};
       ended =
           lane_.retry_all(now->primary() != chain_.primary() && !map.is_present(chain_.primary()));
@@ -117,6 +127,9 @@ void route::follow(const cluster_map& map) {
     is_local_ = chain_.members.size() == 1 && chain_.primary() == context_.self;
   });
   end_all(ended, why);
+  if (!orphaned.empty())
+    end_all(orphaned,
+            {errc::partition_lost, "every copy of the partition was lost during the call"});
 }
 
 void route::on_link_up(member_id peer) {
@@ -128,7 +141,8 @@ void route::on_link_up(member_id peer) {
 
 bool route::try_at_once(call& what) {
   auto* live = what.live();
-  if (live == nullptr || what.min_copies > 1 || is_busy_.load(std::memory_order_acquire))
+  if (live == nullptr || what.min_copies > 1 || what.is_slow ||
+      is_busy_.load(std::memory_order_acquire))
     return false;
   std::optional<error> failure;
   if (const auto turn = own_copy_.try_borrow(what, true);
@@ -245,12 +259,16 @@ void route::end_all(const std::vector<lane::dropped>& calls, const error& why) {
 void route::release_results() {
   constexpr std::chrono::seconds patience{10};
   unreleased_.store(0, std::memory_order_relaxed);
-  auto release = std::make_shared<release_call>();
-  release->chain = id_;
-  release->work.shape = wire::shape::release;
-  release->deadline = context_.time.now() + patience;
+  pass_through(context_.time.now() + patience, [](const std::optional<error>&) {});
+}
+
+void route::pass_through(instant deadline, end_handler on_end) {
+  auto made = std::make_shared<empty_call>(std::move(on_end));
+  made->chain = id_;
+  made->work.shape = wire::shape::release;
+  made->deadline = deadline;
   context_.in_flight.enter(0);
-  submit(std::move(release));
+  submit(std::move(made));
 }
 
 } // namespace partita::detail

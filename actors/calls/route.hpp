@@ -15,6 +15,8 @@ struct route_context {
   transport* links;
   timekeeper& time;
   admission& in_flight;
+  const catalog& types;
+  spdlog::logger& log;
 };
 
 /// The way from this node to one chain: a lane that any thread may use.
@@ -39,6 +41,11 @@ public:
 
   /// Takes a call that has been admitted.
   void submit(call_ptr what);
+
+  /// Sends a call that does nothing, but that the copies answer only once they know the maps that
+  /// this node knows.
+  using end_handler = std::function<void(const std::optional<error>&)>;
+  void pass_through(instant deadline, end_handler on_end);
 
   void on_reply(const wire::reply& reply);
 

@@ -17,21 +17,22 @@ caller_id this_caller() noexcept {
   return caller_id{may_block() ? reinterpret_cast<std::uintptr_t>(&current_duty) : 1};
 }
 
-map_definition define(std::string_view name, const store_type& type, const map_options& options) {
+map_definition define(std::string_view name, const store_type& type, const map_options& options,
+                      const catalog& types) {
   check_name("map", name);
-  if (options.backups < 0 || options.min_copies < 1 || options.min_copies - 1 > options.backups)
-    throw error{errc::invalid_argument,
-                fmt::format("map {}: backups must be 0 or more, and min_copies 1 to one more than "
-                            "that; they are {} and {}",
-                            in_quotes(name), options.backups, options.min_copies)};
-  const auto bounded = [](int count) {
-    return static_cast<std::uint16_t>(std::min<int>(count, limits::nodes));
-  };
-  return {std::string{name},
-          type.id(),
-          fmt::format("{}, {}", display_name(type.parts()[0]), display_name(type.parts()[1])),
-          {bounded(options.backups), static_cast<std::uint16_t>(options.cache)},
-          bounded(options.min_copies)};
+  try {
+    if (options.store) {
+      const auto& backing = types.at<detail::backing>(options.store.type);
+      if (*backing.parts()[1].info != *type.parts()[0].info ||
+          *backing.parts()[2].info != *type.parts()[1].info)
+        throw error{errc::invalid_argument, backing.label() + " is for a map of other types"};
+    }
+    return {std::string{name}, type.id(),
+            fmt::format("{}, {}", display_name(type.parts()[0]), display_name(type.parts()[1])),
+            checked(options)};
+  } catch (const error& refusal) {
+    throw refusal.within("map " + in_quotes(name));
+  }
 }
 
 } // namespace
@@ -47,14 +48,17 @@ router::router(route_context context, map_book::asker ask,
 map_state& router::open(std::string_view name, const store_type& type, const map_options& options,
                         std::chrono::nanoseconds timeout) {
   check_open();
-  const auto definition = define(name, type, options);
-  for (const auto& who : context_.cluster.get()->members())
+  const auto definition = define(name, type, options, context_.types);
+  for (const auto& who : context_.cluster.get()->members()) {
+    if (options.store)
+      check_known(who.id, *context_.types.find(options.store.type));
     if (who.id != context_.self && !context_.links->knows(who.id, type.id()))
       throw error{errc::unknown_type,
                   fmt::format("map {}: the program of {} lacks map<{}>; open such a map there, or "
                               "register it with PARTITA_REGISTER_MAP",
                               in_quotes(name), to_string(who), definition.types)};
-  auto& map = maps_.open(definition, routes_for(definition.family));
+  }
+  auto& map = maps_.open(definition, routes_for(definition.family()));
   if (!map.is_open && may_block()) {
     const auto agreed = std::make_shared<promised<void>>();
     agreed->home = executor_for(0);
@@ -75,12 +79,15 @@ void router::submit(call_ptr what, std::chrono::nanoseconds timeout, manner how)
     check_open();
     what->measure();
     if (is_local && what->map->is_open.load(std::memory_order_acquire) &&
-        context_.in_flight.has_room() && way.try_at_once(*what))
-      return;
-    if (!is_local || what->live() == nullptr)
-      what->encode();
+        context_.in_flight.has_room()) {
+      what->work.map = what->map->id.load(std::memory_order_relaxed);
+      if (way.try_at_once(*what))
+        return;
+    }
+    if (const auto* live = is_local ? nullptr : what->live())
+      live->save(what->body);
     deadline = context_.time.now() + timeout;
-    if (!what->is_for_job)
+    if (!what->is_self_bounded)
       context_.in_flight.wait_for_room(context_.time, deadline);
   } catch (...) {
     return conclude(*what, current_error(errc::serialization_failed));
@@ -107,7 +114,7 @@ void router::submit_all(std::span<const call_ptr> parts, const registration* pre
         check_known(primary, *part->processor);
       if (predicate != nullptr)
         check_known(primary, *predicate);
-      if (part == parts.front() && !part->is_for_job)
+      if (part == parts.front() && !part->is_self_bounded)
         context_.in_flight.wait_for_room(context_.time, deadline);
     } catch (const error& failure) {
       throw describe(*part, failure);
@@ -128,10 +135,13 @@ void router::dispatch(call_ptr what, instant deadline) {
   context_.in_flight.enter(what->bytes);
   auto& map = *what->map;
   auto& way = map.routes[what->chain.partition];
-  if (map.is_open.load(std::memory_order_acquire))
+  if (map.is_open.load(std::memory_order_acquire)) {
+    what->work.map = map.id.load(std::memory_order_relaxed);
     return way.submit(std::move(what));
+  }
   maps_.when_open(map, deadline,
                   [this, &way, what = std::move(what)](std::optional<error> failure) {
+                    what->work.map = what->map->id;
                     if (!failure)
                       return way.submit(what);
                     context_.in_flight.leave(what->bytes);
@@ -157,18 +167,21 @@ void router::follow(const map_version& map, const map_change& change) {
       if (change.concerns(way.id()))
         way.follow(*map);
   maps_.follow(map);
+  feeds_.follow(change);
 }
 
 void router::on_link_up(member_id peer) {
   for (auto* routes : all_routes())
     for (auto& way : *routes)
       way.on_link_up(peer);
+  feeds_.on_link_up();
 }
 
 void router::on_tick() {
   const auto now = context_.time.now();
   const corked gathering{context_.links};
   bool is_busy = maps_.tick(now);
+  feeds_.tick();
   for (auto* routes : all_routes())
     for (auto& way : *routes)
       is_busy |= way.tick(now);
@@ -180,6 +193,7 @@ void router::on_tick() {
 void router::close() {
   is_closed_ = true;
   maps_.close(node_closed());
+  feeds_.close(node_closed());
   for (auto* routes : all_routes())
     for (auto& way : *routes)
       way.close(node_closed());

@@ -4,6 +4,7 @@
 #include "partita/actors/calls/map_book.hpp"
 #include "partita/actors/calls/map_core.hpp"
 #include "partita/actors/calls/route.hpp"
+#include "partita/actors/events/feed_book.hpp"
 
 #include <shared_mutex>
 
@@ -40,6 +41,12 @@ public:
 
   void list_unfinished(std::vector<std::string>& found);
 
+  member_id self() const noexcept { return context_.self; }
+  timekeeper& time() const noexcept { return context_.time; }
+  spdlog::logger& log() const noexcept { return context_.log; }
+  map_book& maps() noexcept { return maps_; }
+  feed_book& feeds() noexcept { return feeds_; }
+
   /// Throws `closed`.
   void check_open() const;
 
@@ -57,6 +64,7 @@ private:
   const std::vector<caf::actor>& partitions_;
   const std::vector<std::shared_ptr<grid_executor>>& executors_;
   map_book maps_;
+  feed_book feeds_;
   std::atomic<bool> is_closed_{false};
 
   std::shared_mutex mutex_;

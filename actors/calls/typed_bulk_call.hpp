@@ -3,11 +3,24 @@
 #include "partita/actors/calls/bulk_call.hpp"
 #include "partita/actors/calls/map_state.hpp"
 #include "partita/actors/keyed.hpp"
+#include "partita/processors/query/filter.hpp"
 
 namespace partita::detail {
 
 /// What to do about a key that a call lists twice.
 enum class repeats : bool { last_counts, refused };
+
+/// Reads what a slice has to say of one key.
+template <class K, class R>
+std::pair<K, result<R>> read_report(iarchive& in) {
+  auto key = in.read<K>();
+  if (auto failure = in.read<std::optional<error>>())
+    return {std::move(key), std::move(*failure)};
+  if constexpr (std::is_void_v<R>)
+    return {std::move(key), result<R>{}};
+  else
+    return {std::move(key), in.read<R>()};
+}
 
 /// A bulk call whose processor returns `R`. `Out` is `results<K, R>`, or else one key's error fails
 /// the call and `Out` is `void`, or `keyed<K, V>` for the values that are present.
@@ -24,8 +37,8 @@ public:
       keyed<K, std::string_view> unique;
       for (auto&& key : keys)
         unique.try_emplace(K(key), {});
-      return plan_keys({whole, map, routine_for<K, V, P>::type(), encoded(function)}, unique,
-                       [](std::string_view none) { return none; });
+      return plan_keys({whole, map, routine_for<K, V, P>::type(), packed("processor", function)},
+                       unique, [](std::string_view none) { return none; });
     });
   }
 
@@ -58,9 +71,7 @@ public:
     const registration* test = nullptr;
     ((test = &filter_for<K, V, F>::type()), ...);
     return start(map, how, test, [&](gathering& whole) {
-      auto body = encoded(function);
-      body += detail::to_bytes(test != nullptr ? std::optional{test->id()} : std::nullopt);
-      ((body += encoded(predicate, "predicate")), ...);
+      const auto body = packed("processor", function) + packed_filter::of<K, V>(predicate...).bytes;
       return whole.make_parts(map, wire::shape::scan, &routine_for<K, V, P>::type(), body);
     });
   }
@@ -78,12 +89,6 @@ private:
   static void append(buffer& out, std::string_view what, const auto& object, std::size_t limit) {
     checked_size(what, object, limit);
     oarchive{out} << object;
-  }
-
-  static std::string encoded(const auto& object, std::string_view what = "processor") {
-    buffer out;
-    append(out, what, object, limits::value_bytes);
-    return std::string{out.view()};
   }
 
   static std::vector<call_ptr> plan_keys(keys_plan plan, const auto& unique, const auto& bytes_of) {

@@ -17,16 +17,19 @@ public:
   }
 
   epoch version() const noexcept { return version_.load(); }
+  epoch maps_changed() const noexcept { return maps_changed_.load(); }
 
   /// Gives the one before.
   map_version exchange(map_version later) {
     const std::scoped_lock lock{mutex_};
     version_ = later->version;
+    maps_changed_ = later->maps_changed;
     return std::exchange(map_, std::move(later));
   }
 
 private:
   std::atomic<epoch> version_{};
+  std::atomic<epoch> maps_changed_{};
   mutable std::mutex mutex_;
   map_version map_;
 };

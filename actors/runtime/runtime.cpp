@@ -8,6 +8,9 @@
 namespace partita::detail {
 namespace {
 
+/// Enough to keep the workers from sleeping between two.
+constexpr std::size_t slices_per_core = 4;
+
 membership::setup membership_of(const config& settings, const member& self,
                                 std::vector<std::string> seeds, const catalog& types,
                                 std::uint64_t seed) {
@@ -29,11 +32,14 @@ runtime::runtime(caf::actor_system& system, setup parts)
       time_(std::move(parts.time)),
       links_(std::move(parts.links)),
       in_flight_(std::make_shared<admission>(settings_.max_calls_in_flight)),
+      homes_(self(), settings_.memory_limit, types_),
+      is_timed_(has_threads(system)),
+      slow_(*settings_.logger, settings_.slow_processor),
+      backlog_(slices_per_core * parts.cores),
+      offloaded_(system, actors_, settings_.offload_threads),
       router_(
-          {cluster_, self(), links_.get(), *time_, *in_flight_},
-          [this](const map_definition& wanted) {
-            control_.act([&](membership& own) { own.wishes().maps.push_back(wanted); });
-          },
+          {cluster_, self(), links_.get(), *time_, *in_flight_, types_, *settings_.logger},
+          [this](const auto& wish) { control_.act([&](membership& own) { wish(own.wishes()); }); },
           partitions_, executors_),
       jobs_({system, actors_, self_, *this, types_, *this, *time_, parts.cores,
              [this] { return router_.executor_for(0); },
@@ -42,10 +48,10 @@ runtime::runtime(caf::actor_system& system, setup parts)
           membership_of(settings_, self_, std::move(parts.seeds), types_, random()),
           std::move(parts.control_links), *time_, [this](const map_version& map) { follow(map); },
           [this] { jobs_.on_stranded(); }) {
-  replica_host& host = *this;
+  const partition_context shared{*this, *time_, *settings_.logger, is_timed_ ? &slow_ : nullptr,
+                                 backlog_};
   for (partition_id id = 0; id < settings_.partitions; ++id)
-    partitions_.push_back(
-        spawn_quietly<partition_actor>(system, actors_, host, id, *time_, *settings_.logger));
+    partitions_.push_back(spawn_quietly<partition_actor>(system, actors_, shared, id));
   while (executors_.size() < parts.cores)
     executors_.push_back(grid_executor::spawn(system, executor_actors_, in_flight_, time_, links_));
   time_->start([this] { router_.on_tick(); });
@@ -61,8 +67,9 @@ void runtime::close() {
   time_->stop();
   router_.close();
   jobs_.close();
-  for (const auto& actor : partitions_)
-    send_mail(actor, stop_order{});
+  offloaded_.stop();
+  for (partition_id id = 0; id < partitions_.size(); ++id)
+    partition_at(id).stop();
 }
 
 void runtime::stop() {
@@ -90,7 +97,8 @@ statistics runtime::stats() const {
   return {.calls_in_flight = in_flight_->calls(),
           .job_processors = jobs_.processors(),
           .lost_members = lost_members_,
-          .repairs = repairs_};
+          .repairs = repairs_,
+          .memory = static_cast<std::size_t>(homes_.memory().used.load())};
 }
 
 map_core runtime::open_map(std::string_view name, const store_type& type,
@@ -101,11 +109,8 @@ map_core runtime::open_map(std::string_view name, const store_type& type,
 
 std::optional<map_options> runtime::options_of(std::string_view name) const {
   const auto known = map();
-  const auto found = known->maps.find(id_of_map(name));
-  if (found == known->maps.end())
-    return std::nullopt;
-  const auto& held = found->second;
-  return map_options{held.family.backups, held.min_copies, held.family.is_cache != 0};
+  const auto* found = known->find_map(name);
+  return found != nullptr ? std::optional{found->second.options} : std::nullopt;
 }
 
 void runtime::send(member_id to, const wire::message& what) {
@@ -145,10 +150,13 @@ void runtime::deliver(member_id from, const wire::message& message, std::string_
   using namespace wire;
   std::visit(
       [&]<class T>(const T& content) {
-        if constexpr (one_of<T, request, update, confirmation, divergence, transfer, receipt>)
+        if constexpr (one_of<T, request, update, confirmation, divergence, transfer, receipt,
+                             crowding>)
           partition_at(content.chain.partition).deliver(message, payload);
         else if constexpr (one_of<T, reply>)
           router_.on(content);
+        else if constexpr (one_of<T, nudge>)
+          router_.feeds().on(content);
         else
           jobs_.deliver(from, message);
       },

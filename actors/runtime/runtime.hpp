@@ -1,5 +1,6 @@
 #pragma once
 
+#include "partita/actors/calls/offload_pool.hpp"
 #include "partita/actors/calls/router.hpp"
 #include "partita/actors/jobs/job_service.hpp"
 #include "partita/actors/node.hpp"
@@ -89,6 +90,14 @@ private:
   bool has_room_for(member_id peer) const noexcept override { return links_->has_room_for(peer); }
   timestamp wall_time() const noexcept override { return time_->wall_time(); }
   std::uint64_t random() noexcept override { return time_->random(); }
+  map_homes& homes() noexcept override { return homes_; }
+  std::size_t slice_entries(const processor_type& type) const noexcept override {
+    return is_timed_ ? type.slice_entries.load(std::memory_order_relaxed) : limits::slice_entries;
+  }
+  void wake(partition_id partition, std::chrono::nanoseconds delay) override {
+    partition_at(partition).wake(delay);
+  }
+  void offload(std::function<void()> work) override { offloaded_.post(std::move(work)); }
   void report(const wire::divergence& what) override;
   void hand_over(wire::chain_at which) override;
 
@@ -100,9 +109,15 @@ private:
   const std::shared_ptr<admission> in_flight_;
   std::atomic<bool> is_stopping_{false};
   current_map cluster_;
+  map_homes homes_;
+  /// False in the harness.
+  const bool is_timed_;
+  slow_log slow_;
+  backlog backlog_;
 
   census actors_;
   census executor_actors_;
+  offload_pool offloaded_;
   std::vector<caf::actor> partitions_;
   std::vector<std::shared_ptr<grid_executor>> executors_;
   router router_;

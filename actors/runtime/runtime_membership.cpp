@@ -2,6 +2,7 @@
 
 #include "partita/actors/runtime/runtime.hpp"
 
+#include <malloc.h>
 #include <spdlog/logger.h>
 
 namespace partita::detail {
@@ -119,12 +120,19 @@ void runtime::hand_over(wire::chain_at which) {
 void runtime::follow(const map_version& map) {
   const auto before = cluster_.exchange(map);
   const map_change change{before.get(), *map};
+  homes_.follow(map);
+  // The allocator keeps small blocks for itself, unless it is asked once the last has been freed.
+  std::shared_ptr<void> witness;
+  if (before && before->map_destroyed != map->map_destroyed && is_timed_)
+    witness = {nullptr, [](void*) { malloc_trim(0); }};
+  // A partition may be keeping messages for a map that it has not heard of.
+  const bool has_other_maps = before && before->maps_changed != map->maps_changed;
   map->for_each_chain([&](chain_id id, const chain& copies) {
-    if (!change.concerns(id))
+    if (!change.concerns(id) && !(has_other_maps && id.family == family{}))
       return;
     auto& own = partition_at(id.partition);
     if (own.is_used() || (!copies.target.empty() && copies.primary() == self()))
-      own.on_new_map();
+      own.on_new_map(witness);
   });
   router_.follow(map, change);
   if (links_)

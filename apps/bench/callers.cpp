@@ -105,11 +105,11 @@ std::vector<std::chrono::nanoseconds> call_from_two_threads(const target& on, bo
 }
 
 std::size_t call_with_futures(const target& on, clock::time_point until,
-                              clock::duration* longest_wait) {
+                              clock::duration* longest_wait, submitter submit) {
   key_source keys{on, until};
   std::vector<future<std::int64_t>> ring;
   while (ring.size() < in_flight)
-    ring.push_back(on.cities.submit_to_key(keys.next(), grow{1}));
+    ring.push_back(submit(on, keys.next()));
   while (keys.has_more()) {
     auto& oldest = ring[keys.calls() % in_flight];
     if (longest_wait != nullptr && !oldest.ready()) {
@@ -118,7 +118,7 @@ std::size_t call_with_futures(const target& on, clock::time_point until,
       *longest_wait = std::max(*longest_wait, clock::now() - start);
     }
     oldest.get();
-    oldest = on.cities.submit_to_key(keys.next(), grow{1});
+    oldest = submit(on, keys.next());
   }
   for (const auto& last : ring)
     last.get();

@@ -18,9 +18,16 @@ struct target {
 std::vector<std::chrono::nanoseconds> call_from_two_threads(const target& on, bool writes,
                                                             clock::time_point until);
 
+using submitter = future<std::int64_t> (*)(const target& on, const std::string& key);
+
+inline future<std::int64_t> submit_grow(const target& on, const std::string& key) {
+  return on.cities.submit_to_key(key, grow{1});
+}
+
 /// One thread that keeps 256 futures.
 std::size_t call_with_futures(const target& on, clock::time_point until,
-                              clock::duration* longest_wait = nullptr);
+                              clock::duration* longest_wait = nullptr,
+                              submitter submit = submit_grow);
 
 /// 256 coroutines on grid threads.
 std::size_t call_from_coroutines(const target& on, clock::time_point until);

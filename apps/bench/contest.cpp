@@ -136,8 +136,9 @@ std::string command_for(const workload& work, const rules& how, const std::optio
   if (text)
     return fmt::format("job {} {} {} {} {}", how.round.count(), work.command, text->words(),
                        text->different_words(), text->folder());
-  if (work.is_job())
-    return fmt::format("job {} {} {}", how.round.count(), work.command, entries_for(work, how));
+  if (work.is_job() || work.is_feature())
+    return fmt::format("{} {} {} {}", work.is_job() ? "job" : "feature", how.round.count(),
+                       work.command, entries_for(work, how));
   const auto amount = work.command == "memory" ? entries_for(work, how)
                                                : static_cast<std::size_t>(how.round.count());
   return fmt::format("{} {}", work.command, amount);
@@ -147,7 +148,7 @@ void prepare(contestant& each, const workload& work, const rules& how, const std
   each.restart();
   if (work.command == "memory")
     return;
-  each.ask(fmt::format("load {}", work.is_job() ? 1 : entries_for(work, how)));
+  each.ask(fmt::format("load {}", work.is_job() || work.is_feature() ? 1 : entries_for(work, how)));
   const auto warm_up = work.members == 1 || work.spends_cluster() ? 10s : 35s;
   each.warm_up(work.spends_cluster() ? "async 2000" : command, each.is_peer() ? warm_up : 1s);
 }

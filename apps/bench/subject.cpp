@@ -1,6 +1,6 @@
 #include "subject.hpp"
 
-#include "callers.hpp"
+#include "features.hpp"
 #include "jobs.hpp"
 
 #include <malloc.h>
@@ -54,6 +54,8 @@ public:
       return stall(until);
     if (command == "job")
       return {{"value", 1000 * seconds{time_job(node_, rest, until)}.count()}};
+    if (command == "feature")
+      return feature(rest, amount);
     if (command == "join")
       return time_join();
     if (command == "coroutines")
@@ -113,6 +115,15 @@ private:
   json rate(std::size_t calls, clock::time_point start) {
     increments_ += calls;
     return {{"value", static_cast<double>(calls) / seconds{clock::now() - start}.count()}};
+  }
+
+  json feature(std::istream& words, std::size_t milliseconds) {
+    std::string name;
+    std::size_t entries = 0;
+    words >> name >> entries;
+    if (!features_)
+      features_ = std::make_unique<feature_rounds>(node_, name, entries);
+    return {{"value", features_->run(clock::now() + std::chrono::milliseconds{milliseconds})}};
   }
 
   json stall(clock::time_point until) {
@@ -178,6 +189,7 @@ private:
 
   node node_;
   target on_;
+  std::unique_ptr<feature_rounds> features_;
   std::size_t increments_ = 0;
   std::size_t members_struck_ = 0;
 };

@@ -27,7 +27,12 @@ struct workload {
     return command == "wordcount" || command == "hash-join" || command == "group-by" ||
            command == "empty-job";
   }
-  bool is_rate() const noexcept { return unit == "calls/s"; }
+  /// Whether it loads a map of its own.
+  bool is_feature() const noexcept {
+    return command == "expiry" || command == "listener" || command == "range" ||
+           command == "aggregate" || command.ends_with("-all") || command == "large-edit";
+  }
+  bool is_rate() const noexcept { return unit.ends_with("/s"); }
 };
 
 inline constexpr std::array workloads{
@@ -49,6 +54,20 @@ inline constexpr std::array workloads{
     workload{"cluster-actor-sync", 3, 100'000, "actor-sync", "calls/s", 0},
     workload{"cluster-actor-async", 3, 100'000, "actor-async", "calls/s", 0},
     workload{"cluster-scan", 3, 1'000'000, "scan", "ms", 2},
+    workload{"local-expiry", 1, 100'000, "expiry", "calls/s", 1},
+    workload{"cluster-expiry", 3, 100'000, "expiry", "calls/s", 1},
+    workload{"local-listener", 1, 100'000, "listener", "calls/s", 1},
+    workload{"cluster-listener", 3, 100'000, "listener", "calls/s", 1},
+    workload{"local-range", 1, 1'000'000, "range", "ms", 1},
+    workload{"cluster-range", 3, 1'000'000, "range", "ms", 1},
+    workload{"local-aggregate", 1, 1'000'000, "aggregate", "ms", 1},
+    workload{"cluster-aggregate", 3, 1'000'000, "aggregate", "ms", 1},
+    workload{"local-put-all", 1, 100'000, "put-all", "entries/s", 1},
+    workload{"cluster-put-all", 3, 100'000, "put-all", "entries/s", 1},
+    workload{"local-get-all", 1, 100'000, "get-all", "entries/s", 1},
+    workload{"cluster-get-all", 3, 100'000, "get-all", "entries/s", 1},
+    workload{"local-large-edit", 1, 1000, "large-edit", "calls/s", 1},
+    workload{"cluster-large-edit", 3, 1000, "large-edit", "calls/s", 1},
     workload{"wordcount", 1, 77'000'000, "wordcount", "ms", 1},
     workload{"cluster-wordcount", 3, 77'000'000, "wordcount", "ms", 1},
     workload{"hash-join", 1, 1'000'000, "hash-join", "ms", 1},

@@ -13,6 +13,14 @@ int main(int argc, char** argv) try {
   words->add_flag("--all", all, "Print every word, not the top 20");
   words->add_option("PATH", paths, "Files, and folders to search")->required();
 
+  bool (*demo)() = run_tour;
+  const auto add_service = [&](const char* name, const char* about, bool (*run)()) {
+    app.add_subcommand(name, about)->callback([&demo, run] { demo = run; });
+  };
+  add_service("rate-limiter", "Token buckets that several actors share", run_rate_limiter);
+  add_service("inventory", "Stock with holds that expire", run_inventory);
+  add_service("positions", "Trade positions with live totals", run_positions);
+
   std::size_t index = 0;
   std::vector<std::string> seeds;
   auto* member = app.add_subcommand("member")->group(""); // how a demo starts its other processes
@@ -25,7 +33,7 @@ int main(int argc, char** argv) try {
     trio::serve(index, seeds);
   else if (*words)
     run_words(paths, all);
-  else if (!run_tour())
+  else if (!demo())
     return 1;
   if (std::fflush(stdout) != 0)
     throw std::system_error{errno, std::generic_category(), "cannot write the output"};

@@ -42,7 +42,7 @@ void job_coordinator::follow(map_version map) {
     return n.is_present() && !map_->has_stayed(n.who.id, before->version);
   });
   if (std::exchange(may_have_missed_jobs_, false) && is_in_office() &&
-      map_->maps.contains(id_of_map(ledger_name)))
+      map_->find_map(ledger_name) != nullptr)
     look_for_jobs();
   for (const auto& [from, watch] : std::exchange(early_, {}))
     on(from, watch);

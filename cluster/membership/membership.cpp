@@ -116,7 +116,8 @@ void membership::on(member_id from, const wire::petition& petition) {
 void membership::take_in(dossier& file, wire::petition latest) {
   const auto& before = file.petition;
   const bool is_urgent = latest.joiner || latest.is_leaving != before.is_leaving ||
-                         !latest.maps.empty() || !latest.resets.empty();
+                         !latest.maps.empty() || !latest.to_destroy.empty() ||
+                         !latest.resets.empty();
   (is_urgent ? has_news_ : has_finished_moves_) |= !latest.is_empty();
   file.petition = std::move(latest);
 }
@@ -381,8 +382,11 @@ void membership::lead() {
 
 void membership::drop_granted_wishes(const cluster_map& map) {
   std::erase_if(wishes_.maps, [&](const map_definition& wanted) {
-    return map.maps.contains(id_of_map(wanted.name)) || map.maps.size() >= limits::maps;
+    return map.find_map(wanted.name) != nullptr || map.maps.size() >= limits::maps;
   });
+  has_new_wishes_ |= !wishes_.maps.empty() && wishes_.known < map.map_destroyed;
+  wishes_.known = map.version;
+  std::erase_if(wishes_.to_destroy, [&](map_id id) { return !map.maps.contains(id); });
   const auto is_past = [&](const wire::chain_at& which) {
     return map.find(which.chain)->epoch != which.epoch;
   };

@@ -79,13 +79,15 @@ private:
   }
 
   void grant(member_id who, const wire::petition& wishes) {
-    for (const auto& definition : wishes.maps) {
-      if (map_.maps.size() < limits::maps && !takers_.empty() &&
-          map_.maps.try_emplace(id_of_map(definition.name), definition).second) {
-        map_.chains.try_emplace(definition.family, map_.partitions());
+    for (const auto id : wishes.to_destroy) {
+      if (map_.maps.erase(id) != 0) {
+        map_.maps_changed = map_.map_destroyed = map_.version;
         has_changed_ = true;
       }
     }
+    if (wishes.known >= map_.map_destroyed) // or a wish that was granted could bring a map back
+      for (const auto& definition : wishes.maps)
+        make_map(definition);
     for (const auto& which : wishes.handed_over)
       if (auto* copies = find(which);
           copies != nullptr && copies->primary() == who && is_viable(copies->target))
@@ -94,6 +96,18 @@ private:
       if (auto* copies = find(which);
           copies != nullptr && map_.is_lost(*copies) && !takers_.empty())
         copies->members.clear();
+  }
+
+  void make_map(const map_definition& wanted) {
+    if (map_.maps.size() >= limits::maps || takers_.empty() ||
+        map_.find_map(wanted.name) != nullptr)
+      return;
+    const auto seed =
+        static_cast<std::uint64_t>(map_.id) + static_cast<std::uint64_t>(map_.version);
+    map_.maps.try_emplace(map_of(hash_bytes(wanted.name, seed)), wanted);
+    map_.chains.try_emplace(wanted.family(), map_.partitions());
+    map_.maps_changed = map_.version;
+    has_changed_ = true;
   }
 
   bool is_viable(const member_list& target) const {
@@ -280,11 +294,17 @@ std::optional<std::string> objection_to(const wire::petition& joining, const clu
   if (map.nodes.size() >= limits::nodes)
     return fmt::format("the cluster has {} nodes, which is the limit", limits::nodes);
   if (joining.joiner && joining.joiner->role == partita::role::member)
-    for (const auto& [id, definition] : map.maps)
+    for (const auto& [id, definition] : map.maps) {
       if (!std::ranges::binary_search(joining.types, definition.store))
         return fmt::format("the cluster has the map<{}> {}, which this program lacks; register it "
                            "with PARTITA_REGISTER_MAP",
                            definition.types, in_quotes(definition.name));
+      if (const auto& backing = definition.options.store;
+          backing && !std::ranges::binary_search(joining.types, backing.type))
+        return fmt::format("this program lacks the backing store of the map {}; register it with "
+                           "PARTITA_REGISTER",
+                           in_quotes(definition.name));
+    }
   return std::nullopt;
 }
 

@@ -28,8 +28,11 @@ void backup::on(const wire::update& update) {
   }
   copy_.applied = update.sequence;
   copy_.time = std::max(copy_.time, update.time);
-  if (copy_.records.admit(update.ticket) == retry_records::standing::next)
+  if (update.ticket.has_caller()) {
+    copy_.records.admit(update.ticket);
     copy_.records.keep(update.ticket, update.answer);
+  }
+  tell_of_crowding();
   if (update.action == wire::action::survey)
     survey(update);
   else
@@ -52,10 +55,11 @@ std::optional<std::string> backup::apply(const wire::update& update) {
   };
   if (update.action == wire::action::store) {
     for (const auto& [where, values] : from_bytes<snapshot>(work.body.bytes).values)
-      keep(where.first, copy_.stores.open(where.first, where.second).load(values));
-    return std::nullopt;
+      keep(where.first, copy_.stores.load(where.first, where.second, values));
+    return keep({}, {}), std::nullopt;
   }
-  if (update.action != wire::action::run)
+  const bool is_a_jobs = work.shape == wire::shape::stage || work.shape == wire::shape::settle;
+  if (update.action != wire::action::run || (!is_a_jobs && copy_.stores.is_destroyed(work.map)))
     return keep({}, {}), std::nullopt;
 
   forwarded_stamp stamp{update};
@@ -67,8 +71,17 @@ std::optional<std::string> backup::apply(const wire::update& update) {
   run.next = update.answer.next;
   copy_.stores.execute(work, nullptr, run);
   if (run.digest == update.digest)
-    return for_each_change(work.map, run, keep), std::nullopt;
+    return run.for_each_change(keep), std::nullopt;
   return run.failure ? run.failure->what() : "it gave another value";
+}
+
+void backup::tell_of_crowding() {
+  // Members that fill up together never come so far, as their primaries refuse first.
+  constexpr double tolerance = 1.25;
+  const bool is_crowded = memory_.is_past(tolerance);
+  if (std::exchange(has_told_crowded_, is_crowded) != is_crowded)
+    copy_.host.send(copy_.chain.primary(),
+                    wire::crowding{copy_.id, copy_.chain.epoch, copy_.host.self(), is_crowded});
 }
 
 void backup::survey(wire::update update) {

@@ -10,17 +10,25 @@ namespace partita::detail {
 /// repeat and took back, it stands still until the copy before it levels it.
 class backup {
 public:
-  explicit backup(replica& copy) : copy_(copy) {}
+  explicit backup(replica& copy) : copy_(copy), memory_(copy.host.homes().memory()) {}
 
   void on(const wire::update& update);
   void on(const wire::transfer& piece);
+  /// The link may have lost something before.
+  void on_link_up(member_id peer) noexcept {
+    if (peer == copy_.chain.primary() && memory_.is_limited())
+      has_told_crowded_.reset();
+  }
 
 private:
   /// Why the update could not be reproduced, if so.
   std::optional<std::string> apply(const wire::update& update);
+  void tell_of_crowding();
   void survey(wire::update update);
 
   replica& copy_;
+  const gauge& memory_;
+  std::optional<bool> has_told_crowded_ = false;
   snapshot_reader reader_;
 };
 

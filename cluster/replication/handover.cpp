@@ -30,7 +30,7 @@ void handover::proceed() {
     return;
   if (phase_ == phase::copying || phase_ == phase::stopped)
     return send_snapshot();
-  if (phase_ == phase::all_sent && copy_.unconfirmed.is_empty()) {
+  if (phase_ == phase::all_sent && copy_.unconfirmed.is_empty() && copy_.writers == 0) {
     phase_ = phase::asked;
     copy_.host.hand_over({copy_.id, copy_.chain.epoch});
   }

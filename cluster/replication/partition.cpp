@@ -23,6 +23,8 @@ void partition::give(const Message& content, const wire::message& whole, live_op
   auto needed = content.epoch;
   if constexpr (is_request)
     needed = std::max(needed, content.ticket.registration);
+  if constexpr (requires { content.maps; })
+    needed = std::max(needed, content.maps);
   if (needed > epoch_)
     return keep_for_later(whole);
   auto* held = seat_for(content.chain.family);
@@ -67,7 +69,16 @@ void partition::on_link_up(member_id peer) {
       held.copy.level_next();
     if (auto* head = std::get_if<primary>(&held.role))
       head->on_link_up(peer);
+    if (auto* behind = std::get_if<backup>(&held.role))
+      behind->on_link_up(peer);
   }
+}
+
+void partition::on_wake() {
+  catch_up();
+  for (auto& [kin, held] : seats_)
+    if (auto* head = std::get_if<primary>(&held.role))
+      head->on_wake();
 }
 
 primary* partition::primary_for(family kin) {
@@ -91,8 +102,10 @@ partition::seat* partition::take_seat(family kin) {
     return nullptr;
   // A member gets into a chain with no seat only when the chain is born, so empty is right.
   const auto [at, is_new] = seats_.try_emplace(kin, host_, id);
-  if (is_new)
+  if (is_new) {
+    at->second.copy.stores.follow(map_);
     at->second.enter(*now);
+  }
   latest_family_ = kin;
   return latest_ = &at->second;
 }
@@ -106,6 +119,7 @@ void partition::follow(map_version map) {
     if (const auto at = seats_.find(kin); at != seats_.end()) {
       auto& held = at->second;
       held.copy.records.drop_closed(*map_);
+      held.copy.stores.follow(map_);
       if (held.copy.chain.epoch == now.epoch)
         continue;
       if (has(now.members, host_.self()) && held.copy.chain.born == now.born) {

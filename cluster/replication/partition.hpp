@@ -22,6 +22,9 @@ public:
   /// The link may have lost something before.
   void on_link_up(member_id peer);
 
+  /// Lets its primaries do what has come due.
+  void on_wake();
+
   /// Null unless this member heads the chain.
   primary* primary_for(family kin);
 

@@ -1,58 +1,55 @@
 #include "partita/cluster/replication/primary.hpp"
 
-#include <fmt/format.h>
-
 namespace partita::detail {
 
-/// Reads the clock and rolls the dice when first asked, which it seldom is.
-class primary::fresh_stamp final : public stamp {
-public:
-  explicit fresh_stamp(primary& owner) : owner_(owner) {}
-
-  timestamp time() override {
-    auto& copy = owner_.copy_;
-    if (!std::exchange(has_time_, true))
-      copy.time = std::max(copy.time, copy.host.wall_time());
-    return copy.time;
-  }
-
-  std::uint64_t seed() override {
-    if (!seed_)
-      seed_ = owner_.dice_.roll();
-    return *seed_;
-  }
-
-private:
-  primary& owner_;
-  bool has_time_ = false;
-  std::optional<std::uint64_t> seed_;
-};
-
-namespace {
-
-wire::update update_for(const wire::request& request, const wire::answer& answer) {
-  wire::update update;
-  update.chain = request.chain;
-  update.epoch = request.epoch;
-  update.ticket = request.ticket;
-  update.work = request.work;
-  update.answer = answer;
-  return update;
+timestamp primary::fresh_stamp::time() {
+  auto& copy = owner_.copy_;
+  if (!time_)
+    time_ = copy.time = std::max(copy.time, copy.host.wall_time());
+  return *time_;
 }
 
-} // namespace
+std::uint64_t primary::fresh_stamp::seed() {
+  if (!seed_)
+    seed_ = owner_.dice_.roll();
+  return *seed_;
+}
+
+void primary::maintain(map_store& entries, stamp& now, const auto& duty) {
+  execution run{now};
+  run.map = entries.id();
+  run.tracks = !is_alone();
+  duty(run);
+  if (run.has_changed())
+    ship(run);
+}
+
+void primary::fresh_stamp::expire(map_store& entries) {
+  const auto& expiry = entries.upkeep.expiry;
+  while (expiry.next_due() != lifetime::never && expiry.next_due() <= time())
+    owner_.maintain(entries, *this, [&](execution& run) { entries.expire(run); });
+}
+
+primary::primary(replica& copy) : copy_(copy), dice_(copy.host.random()) {
+  if (offloader::has_legacy(copy))
+    offloader_ = std::make_unique<offloader>(*this, copy);
+}
 
 void primary::on(const wire::request& request, live_operation* live) {
-  if (!has_room() || !is_registered(request.ticket))
+  const auto& ticket = request.ticket;
+  if (!has_room() || !is_registered(ticket))
     return turn_away(request);
-  switch (copy_.records.admit(request.ticket)) {
+  switch (copy_.records.admit(ticket)) {
+  case retry_records::standing::repeated:
+    if (const auto kept = copy_.records.recall(ticket); kept.verdict != wire::verdict::parked)
+      return answer(ticket, kept);
+    [[fallthrough]];
   case retry_records::standing::next:
-    return run(request, live);
-  case retry_records::standing::repeated: {
-    auto update = update_for(request, copy_.records.recall(request.ticket));
-    fresh_stamp stamp{*this};
-    return send(update, execution{stamp});
-  }
+    if (request.is_slow && !offloader_) [[unlikely]]
+      offloader_ = std::make_unique<offloader>(*this, copy_);
+    if (!offloader_ || !offloader_->take(request, live))
+      run(request, live);
+    return follow_up();
   case retry_records::standing::early:
     return turn_away(request);
   case retry_records::standing::stale:
@@ -60,7 +57,10 @@ void primary::on(const wire::request& request, live_operation* live) {
   }
 }
 
-void primary::on(const wire::confirmation& /*confirmation*/) {
+void primary::on(const wire::confirmation& confirmation) {
+  if (offloader_)
+    offloader_->on_confirmed(confirmation.sequence);
+  follow_up();
   if (handover_)
     handover_->proceed();
 }
@@ -75,8 +75,18 @@ void primary::on(const wire::receipt& receipt) {
     handover_->on(receipt);
 }
 
+void primary::on(const wire::crowding& crowding) {
+  if (crowding.is_crowded)
+    crowded_.insert(crowding.backup);
+  else
+    crowded_.erase(crowding.backup);
+  copy_.stores.agenda.is_crowded = !crowded_.empty();
+}
+
 void primary::on_new_epoch() {
+  crowded_.clear();
   handover_ = copy_.chain.target.empty() ? nullptr : std::make_unique<handover>(copy_);
+  follow_up();
 }
 
 void primary::on_link_up(member_id peer) {
@@ -84,11 +94,55 @@ void primary::on_link_up(member_id peer) {
     handover_->on_link_up(peer);
 }
 
+void primary::on_wake() {
+  auto& due = copy_.stores.agenda;
+  alarm_ = due.earliest = lifetime::never;
+  fresh_stamp now{*this};
+  for (const auto& each : copy_.stores.all()) {
+    auto* entries = each.second.of_map;
+    if (entries == nullptr)
+      continue;
+    if (entries->upkeep.expiry.next_due() != lifetime::never && has_room())
+      maintain(*entries, now, [&](execution& run) { entries->expire(run); });
+    due.earliest = std::min(due.earliest, entries->upkeep.expiry.next_due());
+    entries->settle_accounts(); // another partition may have asked it to evict
+  }
+  follow_up();
+  if (handover_)
+    handover_->proceed();
+}
+
 std::optional<error> primary::run_at_once(const wire::work& work, live_operation& live) {
   fresh_stamp stamp{*this};
   execution run{stamp};
   copy_.stores.execute(work, &live, run);
+  follow_up();
   return std::move(run.failure);
+}
+
+void primary::catch_up() {
+  auto& due = copy_.stores.agenda;
+  auto& host = copy_.host;
+  const bool is_held_up = offloader_ && !offloader_->proceed();
+  fresh_stamp now{*this};
+  while (!due.overfull.empty() && has_room()) {
+    const auto map = due.overfull.back();
+    if (const auto held = copy_.stores.all().find(map); held != copy_.stores.all().end())
+      maintain(*held->second.of_map, now, [&](execution& run) {
+        if (const auto other = held->second.of_map->evict(run))
+          host.wake(*other, {});
+      });
+    std::erase(due.overfull, map);
+  }
+  // With no room in the chain, it looks again at a tick's distance.
+  constexpr std::chrono::milliseconds soon{5};
+  if (is_held_up || !due.overfull.empty())
+    host.wake(due.partition, soon);
+  if (due.earliest < alarm_) {
+    alarm_ = due.earliest;
+    const auto least = has_room() ? timestamp::duration{} : soon;
+    host.wake(due.partition, std::max(std::max(alarm_, now.time()) - now.time(), least));
+  }
 }
 
 bool primary::has_room() const noexcept {
@@ -103,71 +157,110 @@ bool primary::is_registered(const wire::ticket& ticket) const {
          copy_.host.map()->is_registered(ticket.caller, ticket.registration);
 }
 
-void primary::execute(const wire::request& request, live_operation* live, execution& run) {
-  const auto copies = copy_.chain.members.size();
-  if (copies >= request.min_copies)
-    return copy_.stores.execute(request.work, live, run);
-  run.failure = error{errc::too_few_copies,
-                      fmt::format("the partition has {} of the {} copies that the map's min_copies "
-                                  "asks for; start a member, or wait for the repair",
-                                  copies, request.min_copies)};
+bool primary::is_awaited(const wire::ticket& ticket) {
+  return copy_.records.knows(ticket) &&
+         copy_.records.admit(ticket) != retry_records::standing::stale;
+}
+
+void primary::turn_away(const wire::request& request) const {
+  copy_.host.send(request.ticket.caller, wire::turned_away(request));
 }
 
 void primary::run(const wire::request& request, live_operation* live) {
   const auto& work = request.work;
+  if (const auto copies = copy_.chain.members.size(); copies < request.min_copies)
+    return fail(request.ticket, too_few_copies(copies, request.min_copies));
   const bool forwards = copy_.next().has_value();
   const auto style = forwards ? copy_.stores.style_of(work) : replication_style{};
-  const bool ships = forwards && (style.ship_value || divergent_.contains(work.processor));
+  const bool ships =
+      forwards && (style.ship_value || style.offload || divergent_.contains(work.processor));
   fresh_stamp stamp{*this};
   execution run{stamp};
   run.tracks = !is_alone();
   run.digests = forwards && !ships && !style.deterministic;
-  execute(request, live, run);
+  if (work.shape == wire::shape::scan || work.shape == wire::shape::keys)
+    if (const auto* type = find_processor(copy_.host.types(), work.processor))
+      run.most_entries = copy_.host.slice_entries(*type);
+  copy_.stores.execute(work, live, run);
 
-  auto update = update_for(
-      request, answer_of(run, live != nullptr ? wire::verdict::kept : wire::verdict::done));
-  copy_.records.keep(request.ticket, update.answer);
+  const auto given = answer_of(run, live != nullptr ? wire::verdict::kept : wire::verdict::done);
+  const bool must_follow = forwards && run.has_changed();
+  if (must_follow && (ships || run.must_ship))
+    return static_cast<void>(ship(run, request.ticket, given, false, work));
+  auto update = update_for(request.ticket, given);
+  update.work = work;
+  if (must_follow || (work.shape == wire::shape::survey && !run.failure)) {
+    update.action = must_follow ? wire::action::run : wire::action::survey;
+    update.digest = run.digest;
+    update.seed = stamp.seed();
+  }
+  enter(update, run);
+  copy_.pass_on(update);
+}
+
+void primary::answer(const wire::ticket& ticket, const wire::answer& given) {
+  auto update = update_for(ticket, given);
+  fresh_stamp stamp{*this};
+  enter(update, execution{stamp});
+  copy_.pass_on(update);
+}
+
+void primary::fail(const wire::ticket& ticket, const error& why) {
+  answer(ticket, {wire::verdict::failed, end_of_work, {to_bytes(why)}});
+}
+
+sequence primary::ship(const execution& run, const wire::ticket& ticket, const wire::answer& given,
+                       bool confirm, const wire::work& work) {
+  auto update = update_for(ticket, given);
+  update.confirm = confirm;
   buffer values;
-  if (!run.has_changed() || !forwards) {
-    const bool surveys = work.shape == wire::shape::survey && !run.failure;
-    update.action = surveys ? wire::action::survey : wire::action::pass;
-  } else if (ships || run.is_torn) {
+  if (copy_.next()) {
     snapshot shipped;
-    for_each_change(work.map, run, [&](map_id map, std::span<const position> places) {
+    run.for_each_change([&](map_id map, std::span<const position> places) {
       for (const auto place : places)
         shipped.add(copy_.stores, map, place);
     });
     oarchive{values} << shipped;
     update.action = wire::action::store;
+    update.work = work;
+    update.work.map = run.map;
     update.work.body = {values.view()};
-  } else {
-    update.action = wire::action::run;
-    update.digest = run.digest;
   }
-  if (update.action != wire::action::pass) {
-    update.time = copy_.time;
-    update.seed = stamp.seed();
-  }
-  send(update, run);
+  enter(update, run);
+  if (values.size() + given.bytes.bytes.size() > limits::frame_bytes - limits::kib)
+    copy_.level_next(); // which goes in pieces
+  else
+    copy_.pass_on(update);
+  return update.sequence;
 }
 
-void primary::send(wire::update& update, const execution& run) {
+wire::update primary::update_for(const wire::ticket& ticket, const wire::answer& given) {
+  if (ticket.has_caller())
+    copy_.records.keep(ticket, given);
+  wire::update update;
+  update.chain = copy_.id;
+  update.epoch = copy_.chain.epoch;
+  update.ticket = ticket;
+  update.time = copy_.time;
+  update.answer = given;
+  update.maps = copy_.stores.known_maps();
+  return update;
+}
+
+void primary::enter(wire::update& update, const execution& run) {
   update.sequence = copy_.applied = successor(copy_.applied);
   // The values count too, as they would be sent to level a backup.
   auto bytes =
       std::max(update.work.body.bytes.size(), run.written) + update.answer.bytes.bytes.size();
-  for_each_change(update.work.map, run, [&](map_id map, std::span<const position> places) {
+  run.for_each_change([&](map_id map, std::span<const position> places) {
     if (handover_)
       handover_->note(map, places);
+    if (offloader_)
+      offloader_->note(map, places);
     if (copy_.next())
       update.confirm |=
           copy_.unconfirmed.add(update.sequence, std::exchange(bytes, 0), map, places);
   });
-  copy_.pass_on(update);
-}
-
-void primary::turn_away(const wire::request& request) const {
-  copy_.host.send(request.ticket.caller, wire::turned_away(request));
 }
 
 } // namespace partita::detail

@@ -10,6 +10,7 @@ void replica::enter(const detail::chain& now) {
   if (!forwards || !next_)
     unconfirmed = window{applied};
   next_ = forwards ? std::optional{*std::next(own)} : std::nullopt;
+  stores.enter(chain, chain.primary() == host.self());
 }
 
 void replica::pass_on(const wire::update& update) const {
@@ -17,15 +18,14 @@ void replica::pass_on(const wire::update& update) const {
     return host.send(*next_, update);
   if (update.confirm)
     confirm();
-  host.send(update.ticket.caller, wire::reply{id, update.ticket.number, update.answer});
+  reply(update.ticket, update.answer);
 }
 
 void replica::level_next() {
   if (!next_) {
     confirm();
-    records.for_each([&](member_id caller, call_number number, const wire::answer& answer) {
-      host.send(caller, wire::reply{id, number, answer});
-    });
+    records.for_each(
+        [&](const wire::ticket& ticket, const wire::answer& kept) { reply(ticket, kept); });
     return;
   }
   snapshot lacking;
@@ -44,12 +44,17 @@ void replica::load(snapshot taken) {
     records = std::move(taken.level->records);
   }
   for (const auto& [where, values] : taken.values) {
-    const auto places = stores.open(where.first, where.second).load(values);
+    const auto places = stores.load(where.first, where.second, values);
     if (next_)
       unconfirmed.add(applied, 0, where.first, places);
   }
   if (next_)
     unconfirmed.add(applied, 0, {}, {});
+}
+
+void replica::reply(const wire::ticket& ticket, const wire::answer& answer) const {
+  if (ticket.has_caller() && answer.verdict != wire::verdict::parked)
+    host.send(ticket.caller, wire::reply{id, ticket.number, answer});
 }
 
 void replica::confirm() const {

@@ -2,24 +2,28 @@
 
 #include "partita/cluster/replication/snapshot.hpp"
 #include "partita/cluster/replication/window.hpp"
-#include "partita/cluster/store/staging.hpp"
 
 namespace partita::detail {
 
 /// All that a partition asks of its member.
-class replica_host : public post {
+class replica_host : public store_host {
 public:
   virtual member_id self() const noexcept = 0;
   virtual map_version map() const = 0;
   /// The version of `map()`, which is quicker to get.
   virtual epoch latest_epoch() const noexcept = 0;
-  virtual const catalog& types() const noexcept = 0;
   virtual bool is_linked_to(member_id peer) const = 0;
   /// Whether the link to `peer` is up and keeps pace.
   virtual bool has_room_for(member_id peer) const noexcept = 0;
   virtual bool is_stopping() const noexcept = 0;
   virtual timestamp wall_time() const noexcept = 0;
   virtual std::uint64_t random() noexcept = 0;
+  /// The entries that a slice may give that type before others get their turn.
+  virtual std::size_t slice_entries(const processor_type& type) const noexcept = 0;
+  /// Has the partition's `on_wake` called, after `delay` at the latest. With none, any thread may.
+  virtual void wake(partition_id partition, std::chrono::nanoseconds delay) = 0;
+  /// Runs `work` where it may take long.
+  virtual void offload(std::function<void()> work) = 0;
   /// A backup could not reproduce an update, and is being repaired.
   virtual void report(const wire::divergence& what) = 0;
   /// The chain has stopped, and its target may take its place.
@@ -33,7 +37,7 @@ protected:
 /// before it has had.
 class replica {
 public:
-  replica(replica_host& member, chain_id which) : host(member), id(which), stores(member.types()) {}
+  replica(replica_host& member, chain_id which) : host(member), id(which), stores(member, which) {}
 
   /// Takes its place in the chain as that is now.
   void enter(const detail::chain& now);
@@ -54,7 +58,9 @@ public:
   detail::progress progress() const { return {applied, time, records}; }
 
   /// For the next snapshot that it sends.
-  wire::transfer transfer_header() noexcept { return {id, chain.epoch, ++rounds_, 0, 0, {}}; }
+  wire::transfer transfer_header() noexcept {
+    return {id, chain.epoch, ++rounds_, 0, 0, {}, stores.known_maps()};
+  }
 
   replica_host& host;
   const chain_id id;
@@ -65,20 +71,16 @@ public:
   sequence applied{};
   timestamp time;
   window unconfirmed;
+  /// The writers of backing stores that run for it. It keeps the chain until they have ended.
+  std::size_t writers = 0;
 
 private:
+  void reply(const wire::ticket& ticket, const wire::answer& answer) const;
   void confirm() const;
 
   std::optional<member_id> next_;
   std::uint64_t rounds_ = 0;
 };
-
-/// Calls `visit` with `map` and what `run` changed there, and then with any other such store.
-void for_each_change(map_id map, const execution& run, const auto& visit) {
-  visit(map, std::span{run.changed.data(), run.changed.size()});
-  if (!run.restaged.empty())
-    visit(staging::map, run.restaged);
-}
 
 /// The answer that `run` gives. A failure takes the place of its result.
 wire::answer answer_of(execution& run, wire::verdict success);

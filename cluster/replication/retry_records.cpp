@@ -17,7 +17,13 @@ retry_records::standing retry_records::admit(const wire::ticket& ticket) {
 }
 
 void retry_records::keep(const wire::ticket& ticket, const wire::answer& answer) {
-  find(ticket).records.push_back({answer.verdict, answer.next, std::string{answer.bytes.bytes}});
+  auto& from = find(ticket);
+  const auto offset = steps_between(from.floor, ticket.number);
+  if (offset == from.kept())
+    from.records.push_back({answer.verdict, answer.next, std::string{answer.bytes.bytes}});
+  else if (offset < from.kept() && recall(ticket).verdict == wire::verdict::parked)
+    from.records[from.dropped + offset] = {answer.verdict, answer.next,
+                                           std::string{answer.bytes.bytes}};
 }
 
 wire::answer retry_records::recall(const wire::ticket& ticket) {

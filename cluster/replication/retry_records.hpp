@@ -24,7 +24,7 @@ public:
   /// Drops what lies below the ticket's floor, and says where the call stands.
   standing admit(const wire::ticket& ticket);
 
-  /// Keeps the answer of a call that is `next`.
+  /// Keeps the answer of a call that is `next`, or that has been parked. Any other stays as it is.
   void keep(const wire::ticket& ticket, const wire::answer& answer);
 
   /// The answer of a call that is `repeated`. It is valid until the next `admit`.
@@ -33,13 +33,22 @@ public:
   /// The number of answers kept.
   std::size_t size() const noexcept;
 
-  /// Calls `visit` with the caller, the number and the answer of each.
+  /// Calls `visit` with the ticket and the answer of each.
   void for_each(const auto& visit) const {
     for (const auto& from : callers_) {
-      auto number = from.floor;
-      for (const auto& kept : std::span{from.records}.subspan(from.dropped))
-        visit(from.id, std::exchange(number, successor(number)), kept.answer());
+      wire::ticket ticket{from.id, from.registration, from.floor, from.floor};
+      for (const auto& kept : std::span{from.records}.subspan(from.dropped)) {
+        visit(ticket, kept.answer());
+        ticket.number = successor(ticket.number);
+      }
     }
+  }
+
+  void for_each_parked(const auto& visit) const {
+    for_each([&](const wire::ticket& ticket, const wire::answer& answer) {
+      if (answer.verdict == wire::verdict::parked)
+        visit(ticket);
+    });
   }
 
   /// Forgets the callers that have been voted out, whose calls are refused from then on.

@@ -8,10 +8,12 @@ void snapshot::add(map_id map, type_id type, std::string_view saved) {
 }
 
 void snapshot::add(const store_set& stores, map_id map, position place) {
-  const auto& [type, entries] = stores.all().at(map);
+  const auto held = stores.all().find(map);
+  if (held == stores.all().end()) // it has been destroyed
+    return;
   buffer saved;
-  entries->save(place, saved);
-  add(map, type, saved.view());
+  held->second.entries->save(place, saved);
+  add(map, held->second.type, saved.view());
 }
 
 void send_in_pieces(post& out, std::span<const member_id> receivers, wire::transfer header,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "partita/cluster/store/store.hpp"
+#include "partita/cluster/store/map_store.hpp"
 
 namespace partita::detail {
 
@@ -17,9 +17,6 @@ public:
 
   /// Sets `bytes`. Throws if something cannot be serialized or is too large.
   virtual void measure() {}
-
-  /// Writes `body`, if that has been left until it was needed. May throw.
-  virtual void encode() {}
 
   /// The call as live objects, if it concerns one key.
   virtual live_operation* live() noexcept { return nullptr; }
@@ -38,6 +35,9 @@ public:
   chain_id chain;
   wire::work work;
   std::uint16_t min_copies = 1;
+  /// Whether its processor is offloaded, or its map has a backing store.
+  bool is_slow = false;
+  /// That of a live call is written only once it is needed.
   buffer body;
   /// What it counts against the bytes in flight.
   std::size_t bytes = 0;
@@ -47,8 +47,8 @@ public:
   bool holds_turn = false;
   /// Whether it ends after one slice, with `work.from` where the next would start.
   bool is_one_slice = false;
-  /// A job bounds its own calls, and must not fail for want of room.
-  bool is_for_job = false;
+  /// A job or a listener bounds its own calls, and must not fail for want of room.
+  bool is_self_bounded = false;
   /// If set, it ends once its node has been voted out since that version, as its job's run has. It
   /// waits for no bulk call of its caller.
   std::optional<epoch> tied_to;

@@ -126,6 +126,16 @@ std::vector<lane::dropped> lane::drop_attempted() {
   return attempted;
 }
 
+std::vector<lane::dropped> lane::drop_attempted_slow() {
+  std::vector<dropped> attempted;
+  drop_if(
+      [](const slot& held) {
+        return held.may_have_applied() && held.what->is_slow && !held.what->is_read_only();
+      },
+      attempted);
+  return attempted;
+}
+
 std::vector<lane::dropped> lane::drop_all() {
   std::vector<dropped> all;
   for (auto& held : window_)

@@ -57,6 +57,9 @@ public:
   /// Drops the calls that may have applied, and those that are tied to a version.
   std::vector<dropped> drop_attempted();
 
+  /// Drops the slow calls that may have applied.
+  std::vector<dropped> drop_attempted_slow();
+
   std::vector<dropped> drop_all();
 
 private:

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "partita/cluster/store/store.hpp"
-#include "partita/processors/table/table.hpp"
+#include "partita/cluster/store/scan.hpp"
 
 #include <boost/container/static_vector.hpp>
 
@@ -10,15 +9,6 @@
 
 namespace partita::detail {
 
-/// Whether `value` can be serialized in so many bytes.
-bool is_within(const auto& value, std::size_t bytes) noexcept {
-  try {
-    return detail::serialized_size(value) <= bytes;
-  } catch (...) {
-    return false;
-  }
-}
-
 /// Runs processors on the entries of one slice, each key at most once.
 ///
 /// Each entry changes whole or not at all. Rows are added and erased only in `finish`, so their
@@ -26,8 +16,13 @@ bool is_within(const auto& value, std::size_t bytes) noexcept {
 template <class K, class V>
 class transaction {
 public:
-  transaction(table<K, V>& rows, const replication_style& style, execution& run)
-      : rows_(rows), run_(run), in_place_(style.in_place && (!run.is_backup || !run.digests)) {}
+  transaction(shelf<K, V>& entries, const replication_style& style, execution& run)
+      : shelf_(entries),
+        run_(run),
+        is_plain_(entries.is_plain() && run.log == nullptr),
+        is_read_only_(style.read_only),
+        in_place_(style.in_place && (!run.is_backup || !run.digests) &&
+                  entries.upkeep.journal == nullptr && !entries.upkeep.footprint.is_counted()) {}
 
   /// Runs `processor` on `key`, which is in the row `number` if it has one. False if it failed.
   ///
@@ -35,19 +30,23 @@ public:
   [[gnu::always_inline]] bool visit(position place, const K& key,
                                     std::optional<std::uint32_t> number,
                                     const routine<K, V>& processor, result_slot result) {
-    auto* stored = number ? &rows_[*number].second : nullptr;
+    auto* stored = number ? &shelf_.rows[*number].second : nullptr;
     draft<V> change{stored, spare_, in_place_ && stored != nullptr && has_room_to_grow(*stored)};
+    if (!is_plain_)
+      shelf_.upkeep.begin(change, number, run_);
     try {
-      entry<K, V> view{key, change, run_.stamp};
-      if (run_.is_backup)
-        processor.run_on_backup(view);
-      else
+      entry<K, V> view{key, change, run_};
+      if (!run_.is_backup)
         processor.run(view, result);
-      if (change.is_changed())
+      else if (!is_read_only_) // which comes here only to renew an idle limit
+        processor.run_on_backup(view);
+      if (change.needs_care)
+        keep_with_care(place, key, number, change);
+      else if (change.is_changed())
         keep(place, key, number, change);
       return true;
     } catch (...) {
-      take_back(place, change);
+      take_back(place, number, change);
       return false;
     }
   }
@@ -67,16 +66,15 @@ public:
     hash_scratch();
     if (run_.is_backup && run_.digest != run_.expected_digest) {
       for (auto& [number, value] : overwritten_)
-        rows_[number].second = std::move(value);
-      return;
+        shelf_.rows[number].second = std::move(value);
+      for (auto& each : revised_)
+        if (each.old)
+          shelf_.rows[each.number].second = std::move(*each.old);
+    } else if (!is_plain_ || !revised_.empty() || !erased_.empty() || !added_.empty()) {
+      commit();
     }
-    if (!erased_.empty()) {
-      std::ranges::sort(erased_, std::greater{});
-      for (const auto number : erased_)
-        rows_.erase(number);
-    }
-    for (auto& [place, key, value] : added_)
-      rows_.insert(place, std::move(key), std::move(value));
+    if (!run_.loans.empty())
+      run_.give_back_loans();
   }
 
 private:
@@ -90,7 +88,29 @@ private:
     position place;
     K key;
     V value;
+    checked_change how;
   };
+
+  struct revision {
+    std::uint32_t number;
+    checked_change how;
+    /// None if the row still has its old value, or was edited in place.
+    std::optional<V> old;
+  };
+
+  [[gnu::noinline]] void commit() {
+    for (const auto& [number, how, old] : revised_) {
+      shelf_.revise(number, old ? *old : shelf_.rows[number].second, how, run_);
+      if (how.takes_away())
+        erased_.push_back(number);
+    }
+    std::ranges::sort(erased_, std::greater{});
+    for (const auto number : erased_)
+      shelf_.erase(number);
+    for (auto& [place, key, value, how] : added_)
+      shelf_.add(place, std::move(key), std::move(value), how, run_);
+    shelf_.settle(run_);
+  }
 
   /// An edit that makes a value too large must be taken back, so a large one is not made in place.
   static bool has_room_to_grow(const V& value) noexcept {
@@ -111,7 +131,43 @@ private:
     if (number)
       erased_.push_back(*number);
     else
-      added_.push_back({place, key, std::move(*value)});
+      added_.push_back({place, key, std::move(*value), {effect::set}});
+  }
+
+  /// As `keep`, where the shelf follows the change, or the processor has done more than make it.
+  [[gnu::noinline]] void keep_with_care(position place, const K& key,
+                                        std::optional<std::uint32_t> number, draft<V>& change) {
+    for (const auto& each : run_.loans)
+      each->check();
+    if (change.is_changed() && change.life.has_idle_limit())
+      change.life.used = run_.time();
+    if (const auto how = shelf_.check(key, number, change); how.effect != effect::none) {
+      const auto digest = how.effect == effect::retime ? 0 : inspect(place, change.current());
+      if (number)
+        revise(*number, how, change);
+      else
+        added_.push_back({place, key, std::move(*change.current()), how});
+      note(place, digest + digest_of(place, how));
+    }
+    // Those of a call to one key may be of this very shelf, and wait for `finish`.
+    if (run_.shape != wire::shape::key)
+      run_.give_back_loans();
+  }
+
+  void revise(std::uint32_t number, const checked_change& how, draft<V>& change) {
+    auto& made = revised_.emplace_back(revision{number, how, std::nullopt});
+    if (change.has_backup())
+      made.old = std::move(spare_);
+    if (run_.shape != wire::shape::key && shelf_.upkeep.journal != nullptr)
+      run_.written += detail::serialized_size(made.old ? *made.old : shelf_.rows[number].second);
+  }
+
+  /// Nothing for what `keep` could have done, as one copy may be plain and another not.
+  static std::uint64_t digest_of(position place, const checked_change& how) noexcept {
+    const bool is_usual =
+        how.effect == effect::remove || (how.effect == effect::set && how.life.is_endless());
+    const auto life = how.takes_away() ? lifetime{} : how.life;
+    return is_usual ? 0 : hash_bytes({reinterpret_cast<const char*>(&life), sizeof life}, place);
   }
 
   /// Checks that the new value could be sent to another copy, and gives its share of the digest,
@@ -153,19 +209,24 @@ private:
       run_.changed.push_back(place);
   }
 
-  void take_back(position place, draft<V>& change) {
+  void take_back(position place, std::optional<std::uint32_t> number, draft<V>& change) {
     change.undo();
+    run_.drop_loans();
     const bool is_torn = change.is_changed();
     failure_ = current_error(errc::processor_failed)
                    .with(is_torn ? outcome::unknown : outcome::not_applied);
-    if (is_torn) {
-      run_.is_torn = true;
-      note(place, mix(place));
-    }
+    // A backup has no limits of its own to fail by, and does not run what only reads.
+    run_.must_ship |= is_torn || change.needs_care;
+    if (!is_torn || !number)
+      return;
+    revised_.push_back({*number, {effect::set, shelf_.upkeep.expiry.of(*number)}, std::nullopt});
+    note(place, mix(place));
   }
 
-  table<K, V>& rows_;
+  shelf<K, V>& shelf_;
   execution& run_;
+  bool is_plain_;
+  bool is_read_only_;
   bool in_place_;
   std::optional<error> failure_;
   std::optional<V> spare_;
@@ -174,6 +235,7 @@ private:
   std::vector<addition> added_;
   std::vector<std::uint32_t> erased_;
   boost::container::small_vector<std::pair<std::uint32_t, V>, 1> overwritten_;
+  boost::container::small_vector<revision, 1> revised_;
 };
 
 } // namespace partita::detail

@@ -5,32 +5,32 @@
 //   key, survey  key, processor                                        the result
 //   keys         keys, shared?, one processor or one for each key      reports
 //   scan         processor, the predicate's type and object or none    reports
+//   scan         query, and the same                                   what the query writes
 //   settle       a key and a processor, again and again                the first failure
 //
 // A report is a key, an optional error, and without an error the result. A processor that returns
 // nothing reports only its errors.
 
 #include "partita/cluster/store/transaction.hpp"
+#include "partita/processors/query/reader.hpp"
 
 namespace partita::detail {
 
 template <class K, class V>
-class typed_store final : public store {
+class typed_store final : public map_store {
 public:
   static const store_type& type() { return registered<typed_store>::get(); }
+  static std::unique_ptr<store_type> describe() { return describe_store<typed_store, K, V>("map"); }
 
-  static std::unique_ptr<store_type> describe() {
-    return std::make_unique<store_type>(
-        "map", parts_of<K, V>(),
-        [](iarchive&) -> std::unique_ptr<store> { return std::make_unique<typed_store>(); });
-  }
+  typed_store() : map_store(shelf_.upkeep) {}
 
   void execute(const wire::work& work, const processor_type& kind, const catalog& types,
                execution& run) override {
-    if (*kind.entry_type.info != typeid(entry<K, V>))
-      throw error{errc::map_conflict, "the processor is for a map of other types"};
+    check_fit(kind);
     iarchive in{work.body.bytes};
-    if (work.shape == wire::shape::scan)
+    if (kind.kind == routine_kind::query)
+      execute_query(in, work.from, kind, types, run);
+    else if (work.shape == wire::shape::scan)
       execute_scan(in, work.from, kind, types, run);
     else if (work.shape == wire::shape::keys)
       execute_keys(in, work.from, kind, run);
@@ -40,13 +40,85 @@ public:
       execute_key(in, kind, run);
   }
 
-  void apply(position place, const K& key, const routine<K, V>& processor,
-             const replication_style& style, result_slot result, execution& run) {
-    transaction<K, V> changes{rows_, style, run};
+  void execute(position place, const K& key, const routine<K, V>& processor,
+               const replication_style& style, result_slot result, execution& run) {
+    transaction<K, V> changes{shelf_, style, run};
     if (!changes.visit(place, key, find(place, key), processor, result))
       run.failure = std::move(changes.failure());
     changes.finish();
   }
+
+  std::vector<target> targets(const wire::work& work, const processor_type& kind,
+                              const catalog& types, execution& run) override {
+    check_fit(kind);
+    iarchive in{work.body.bytes};
+    std::vector<target> found;
+    if (work.shape == wire::shape::scan) {
+      static_cast<void>(kind.load(in));
+      const scan<K, V> slice{shelf_, in, types, work.from, false, run};
+      slice.walk([&](position place, std::uint32_t number) {
+        if (may_pass(slice, number))
+          found.push_back({place, place, std::nullopt});
+      });
+      return found;
+    }
+    const auto keys =
+        work.shape == wire::shape::keys ? in.read<std::vector<K>>() : std::vector<K>{in.read<K>()};
+    for (auto i = work.from; i < keys.size(); ++i) {
+      const auto place = key_hash::of<K>(keys[i]).place();
+      found.push_back({place, i, std::nullopt});
+      if (!find(place, keys[i]))
+        found.back().missing_key = detail::to_bytes<K>(keys[i]);
+    }
+    return found;
+  }
+
+  void apply(std::span<const change> changes, execution& run) override {
+    std::vector<std::tuple<K, V, checked_change>> checked;
+    checked.reserve(changes.size());
+    try {
+      for (const auto& each : changes) {
+        auto& [key, value, how] = checked.emplace_back();
+        key = from_bytes<K>(each.key);
+        how = {each.effect, each.life ? *each.life : upkeep.expiry.fresh(run)};
+        if (each.effect == effect::set) {
+          value = from_bytes<V>(each.value);
+          upkeep.admit(find(each.place, key), how.weight = shelf_.weigh(key, value));
+        }
+      }
+    } catch (...) {
+      settle_accounts();
+      throw;
+    }
+    for (std::size_t i = 0; auto& [key, value, how] : checked)
+      shelf_.put(changes[i++].place, std::move(key), &value, how, run);
+  }
+
+  const std::type_info& entry_type() const noexcept override { return typeid(entry<K, V>); }
+
+  std::unique_ptr<loan> lend(const neighbor_address& where, execution& run) override {
+    const auto& key = *static_cast<const K*>(where.key);
+    const auto place = where.hash.place();
+    return std::make_unique<typed_loan<K, V>>(*this, shelf_, place, key, find(place, key), run);
+  }
+
+  journal::sieve read_sieve(iarchive& in, const catalog& types) const override {
+    const auto only = in.read<std::optional<K>>();
+    const std::shared_ptr predicate = filter<K, V>::read(in, types);
+    in.expect_end();
+    if (!only && !predicate)
+      return {};
+    return [=](std::string_view bytes) {
+      const auto seen = read_event<K, V>(bytes);
+      const auto passes = [&](const std::optional<V>& value) {
+        return value && as_predicate([&] { return predicate->passes(seen.key, *value); });
+      };
+      return (!only || same(*only, seen.key)) &&
+             (!predicate || passes(seen.old_value) || passes(seen.value));
+    };
+  }
+
+  void settle_accounts() noexcept override { shelf_.settle_accounts(); }
 
   void prefetch(position place, lookup_step step) const noexcept override {
     if (step == lookup_step::index)
@@ -59,9 +131,10 @@ public:
 
   std::map<std::string, std::string> contents() const override {
     std::map<std::string, std::string> all;
-    for (std::size_t number = 0; number < size(); ++number)
+    for (std::uint32_t number = 0; number < size(); ++number)
       all.emplace(detail::to_bytes(rows_[number].first, form::canonical),
-                  detail::to_bytes(rows_[number].second, form::canonical));
+                  detail::to_bytes(rows_[number].second, form::canonical) +
+                      detail::to_bytes(life_of(number)));
     return all;
   }
 
@@ -70,7 +143,7 @@ public:
     if (const auto held = unread_.find(place); held != unread_.end())
       rows.append(held->second);
     rows_.any_at(place, [&](std::uint32_t number) {
-      oarchive{rows} << rows_[number];
+      oarchive{rows} << rows_[number] << life_of(number);
       return false;
     });
     oarchive{out} << place << bytes_view{rows.view()};
@@ -102,13 +175,16 @@ public:
       try {
         for (iarchive each{rows}; !each.at_end();) {
           auto [key, value] = each.read<std::pair<K, V>>();
-          rows_.insert(place, std::move(key), std::move(value));
+          const auto life = each.read<std::optional<lifetime>>().value_or(lifetime{});
+          const auto weight = shelf_.weigh(key, value);
+          shelf_.insert(place, std::move(key), std::move(value), {effect::set, life, weight});
         }
       } catch (...) {
         clear(place);
         unread_.emplace(place, rows);
       }
     }
+    settle_accounts();
     return places;
   }
 
@@ -136,7 +212,21 @@ private:
     std::vector<routine_ptr> steps;
   };
 
-  static constexpr std::size_t look_ahead = 16;
+  static constexpr std::size_t look_ahead = scan<K, V>::look_ahead;
+
+  void drop(std::uint32_t number, event_kind why, execution& run) override {
+    shelf_.drop(number, why, run);
+  }
+
+  std::optional<lifetime> life_of(std::uint32_t number) const noexcept {
+    const auto life = upkeep.expiry.of(number);
+    return life.is_endless() ? std::nullopt : std::optional{life};
+  }
+
+  static void check_fit(const processor_type& kind) {
+    if (*kind.entry_type.info != typeid(entry<K, V>))
+      throw error{errc::map_conflict, "the processor is for a map of other types"};
+  }
 
   static routine_ptr read_routine(iarchive& in, const processor_type& kind) {
     return routine_ptr{static_cast<const routine<K, V>*>(kind.load(in).release())};
@@ -146,7 +236,7 @@ private:
     const auto key = in.read<K>();
     const auto processor = read_routine(in, kind);
     in.expect_end();
-    apply(key_hash::of(key).place(), key, *processor, kind.style, {.bytes = &run.result}, run);
+    execute(key_hash::of(key).place(), key, *processor, kind.style, {.bytes = &run.result}, run);
   }
 
   void execute_keys(iarchive& in, cursor from, const processor_type& kind, execution& run) {
@@ -161,8 +251,8 @@ private:
       found.emplace_back(place, find(place, keys[i]));
     }
 
-    transaction<K, V> changes{rows_, kind.style, run};
-    for (auto i = from; i < keys.size() && !ends_before(i, run); ++i) {
+    transaction<K, V> changes{shelf_, kind.style, run};
+    for (auto i = from; i < keys.size() && !run.ends_before(i, i - from); ++i) {
       const auto& [place, number] = found[i - from];
       visit_and_report(changes, place, keys[i], number, *processors[i % processors.size()], kind,
                        run);
@@ -182,9 +272,9 @@ private:
       }
       staged[number].second.steps.push_back(read_routine(in, kind));
     }
-    transaction<K, V> changes{rows_, kind.style, run};
+    transaction<K, V> changes{shelf_, kind.style, run};
     buffer results;
-    for (auto i = from; i < staged.size() && !ends_before(i, run); ++i) {
+    for (auto i = from; i < staged.size() && !run.ends_before(i, i - from); ++i) {
       const auto& [key, processors] = staged[i];
       const auto place = staged.place_of(i);
       if (!changes.visit(place, key, find(place, key), processors, {.bytes = &results}) &&
@@ -197,78 +287,48 @@ private:
   void execute_scan(iarchive& in, cursor from, const processor_type& kind, const catalog& types,
                     execution& run) {
     const auto processor = read_routine(in, kind);
-    std::unique_ptr<filter<K, V>> predicate;
-    if (const auto id = in.read<std::optional<type_id>>())
-      predicate = types.at<filter<K, V>>(*id).load(in);
-    in.expect_end();
-
-    transaction<K, V> changes{rows_, kind.style, run};
-    const auto visit = [&](position place, std::uint32_t number) __attribute__((always_inline)) {
-      const auto& [key, value] = rows_[number];
-      if (!predicate || passes(*predicate, key, value, run))
-        visit_and_report(changes, place, key, number, *processor, kind, run);
-    };
-    if (from == 0 && is_one_slice(kind, run))
-      scan_in_memory_order(changes, visit);
-    else
-      scan_slice(static_cast<position>(from), changes, run, visit);
+    const bool may_ship = run.tracks && (!run.digests || kind.style.in_place);
+    const scan<K, V> slice{shelf_, in, types, from, !kind.has_result && !may_ship, run};
+    transaction<K, V> changes{shelf_, kind.style, run};
+    changes.expect(slice.size());
+    slice.walk([&](position place, std::uint32_t number) __attribute__((always_inline)) {
+      if (passes(slice, number, run))
+        visit_and_report(changes, place, rows_[number].first, number, *processor, kind, run);
+    });
     changes.finish();
   }
 
-  /// Whether a scan has no reason to stop early: the entries are few and look small, and neither
-  /// results nor values have to fit a message.
-  bool is_one_slice(const processor_type& kind, const execution& run) const {
-    const bool may_ship = run.tracks && (!run.digests || kind.style.in_place);
-    return !kind.has_result && !may_ship && run.next == end_of_work && size() != 0 &&
-           size() <= limits::slice_entries &&
-           detail::is_within(rows_[size() / 2].second, limits::slice_bytes / size());
-  }
-
-  void scan_in_memory_order(transaction<K, V>& changes, const auto& visit) {
-    changes.expect(size());
-    for (std::uint32_t number = 0; number < size(); ++number) {
-      if (number + look_ahead < size())
-        rows_.prefetch(number + look_ahead);
-      visit(rows_.place_of(number), number);
-    }
-  }
-
-  void scan_slice(position from, transaction<K, V>& changes, execution& run, const auto& visit) {
-    const auto slice = rows_.index().in_order(from, limits::slice_entries);
-    if (slice.size() > size() / 2)
-      rows_.prefetch_all(); // memory is several times as fast in its own order
-    changes.expect(slice.size());
-    for (std::size_t i = 0, count = slice.size(); i < count; ++i) {
-      if (i + look_ahead < count)
-        rows_.prefetch(slice[i + look_ahead].row);
-      const auto [place, number] = slice[i];
-      // A slice never ends between two equal positions.
-      if (i != 0 && place != slice[i - 1].place && ends_before(place, run, i))
-        break;
-      visit(place, number);
-    }
-  }
-
-  static bool passes(const filter<K, V>& predicate, const K& key, const V& value, execution& run) {
+  void execute_query(iarchive& in, cursor from, const processor_type& kind, const catalog& types,
+                     execution& run) {
+    const auto loaded = kind.load(in);
+    auto& reader = static_cast<row_reader<K, V>&>(*loaded);
+    const scan<K, V> slice{shelf_, in, types, from, !kind.has_result, run};
     try {
-      return predicate.passes(key, value);
+      slice.walk([&](position /*place*/, std::uint32_t number) {
+        if (as_predicate([&] { return slice.passes(number); }))
+          reader.take(rows_[number], run.result);
+      });
+      reader.finish(run.result);
     } catch (...) {
-      report(key,
-             current_error(errc::processor_failed).within("predicate").with(outcome::not_applied),
-             run);
-      return false;
+      throw current_error(errc::processor_failed);
     }
   }
 
-  /// A primary ends a slice when it is full, and a backup where the primary did.
-  static bool ends_before(cursor at, execution& run, std::size_t visited = 0) {
-    if (run.is_backup)
-      return at >= run.next;
-    const bool is_full = visited >= limits::slice_entries ||
-                         run.result.size() + run.written >= 2 * limits::slice_bytes;
-    if (is_full)
-      run.next = at;
-    return is_full;
+  static bool as_predicate(const auto& test) try { return test(); } catch (...) {
+    throw current_error(errc::processor_failed).within("predicate").with(outcome::not_applied);
+  }
+
+  bool passes(const scan<K, V>& slice, std::uint32_t number, execution& run) const try {
+    return as_predicate([&] { return slice.passes(number); });
+  } catch (const error& failure) {
+    report(rows_[number].first, failure, run);
+    return false;
+  }
+
+  static bool may_pass(const scan<K, V>& slice, std::uint32_t number) noexcept try {
+    return slice.passes(number);
+  } catch (...) {
+    return true;
   }
 
   [[gnu::always_inline]] static void visit_and_report(transaction<K, V>& changes, position place,
@@ -297,11 +357,12 @@ private:
 
   void clear(position place) {
     unread_.erase(place);
-    while (rows_.any_at(place, [&](std::uint32_t number) { return rows_.erase(number), true; })) {
+    while (rows_.any_at(place, [&](std::uint32_t number) { return shelf_.erase(number), true; })) {
     }
   }
 
-  table<K, V> rows_;
+  shelf<K, V> shelf_;
+  const table<K, V>& rows_ = shelf_.rows;
   /// Entries that came from the primary and that this program cannot read. It still holds them.
   std::map<position, std::string> unread_;
 };

@@ -29,7 +29,8 @@ bool same(const T& a, const T& b) {
   }
 }
 
-/// Where a key belongs. The low half of the hash picks the partition, the high half the position.
+/// Where a key belongs. The low half of the hash picks the partition, the high half the position. A
+/// key with a `partition_key()` takes the low half from what that gives.
 class key_hash {
 public:
   key_hash() = default;
@@ -43,12 +44,15 @@ public:
     } else {
       buffer bytes;
       oarchive{bytes, form::canonical} << key;
-      return key_hash{hash_bytes(bytes.view())};
+      auto bits = hash_bytes(bytes.view());
+      if constexpr (requires(K& changeable) { changeable.partition_key(); })
+        bits = (bits & ~low_half) | (of(key.partition_key()).bits_ & low_half);
+      return key_hash{bits};
     }
   }
 
   partition_id partition(std::size_t partitions) const noexcept {
-    return static_cast<partition_id>(((bits_ & 0xffff'ffffU) * partitions) >> 32U);
+    return static_cast<partition_id>(((bits_ & low_half) * partitions) >> 32U);
   }
 
   position place() const noexcept { return static_cast<position>(bits_ >> 32U); }
@@ -58,6 +62,8 @@ public:
   void serialize(auto& ar, unsigned) { ar & bits_; }
 
 private:
+  static constexpr std::uint64_t low_half = 0xffff'ffffU;
+
   explicit key_hash(std::uint64_t bits) : bits_(bits) {}
 
   std::uint64_t bits_ = 0;

@@ -21,6 +21,7 @@ enum class shape : std::uint8_t {
   release, ///< None: it only lets the partition drop results that the caller has.
   stage,   ///< None yet: it puts a job's keys and processors aside.
   settle,  ///< Those that a job has staged, which it runs or drops.
+  events,  ///< None: it reads the journal.
 };
 
 /// What a call does. The body holds its keys, processors and predicate.
@@ -30,8 +31,8 @@ struct work {
   detail::type_id processor{};
   wire::shape shape = shape::key;
   detail::cursor from = 0;
-  bytes_view body;
-  /// Where its one key lies. It is only a hint for the cache.
+  bytes_view body = {};
+  /// Where its one key lies.
   detail::position place = 0;
 
   void serialize(auto& ar, unsigned) { ar & map & store & processor & shape & from & body & place; }
@@ -48,7 +49,42 @@ struct staging_tag {
   std::uint64_t is_lenient = 0;
 };
 
-/// Which call this is. `floor` is the lowest number that its caller still waits for.
+/// A place in one partition's journal.
+struct journal_mark {
+  static constexpr bool travels_as_bytes = true;
+  /// As `next`: wherever the journal ends.
+  static constexpr std::uint64_t latest = std::numeric_limits<std::uint64_t>::max();
+
+  /// Tells the journal from those before and after a reset. Zero stands for whichever there is.
+  std::uint64_t origin = 0;
+  std::uint64_t next = 0;
+
+  bool operator==(const journal_mark&) const = default;
+};
+
+/// The body of an `events` call starts so. An optional key and a predicate or none follow.
+struct journal_query {
+  static constexpr bool travels_as_bytes = true;
+
+  journal_mark from;
+  /// The node that is to be nudged when there is more, if any.
+  member_id watcher{};
+};
+
+/// Its result starts so. Each event follows with its number.
+struct journal_page {
+  /// Where the reader was, before the events that it has `lost`.
+  journal_mark start;
+  bool is_reset = false;
+  std::uint64_t lost = 0;
+  std::uint64_t end = 0;
+  bool has_more = false;
+
+  void serialize(auto& ar, unsigned) { ar & start & is_reset & lost & end & has_more; }
+};
+
+/// Which call this is. `floor` is the lowest number that its caller still waits for. What a primary
+/// does of its own accord has no caller.
 struct ticket {
   static constexpr bool travels_as_bytes = true;
 
@@ -57,6 +93,8 @@ struct ticket {
   detail::epoch registration{};
   detail::call_number number{};
   detail::call_number floor{};
+
+  bool has_caller() const noexcept { return caller != member_id{}; }
 };
 
 enum class verdict : std::uint8_t {
@@ -64,13 +102,14 @@ enum class verdict : std::uint8_t {
   kept,   ///< Done on the caller's own node, which has the result as a live object.
   failed, ///< The bytes are an error.
   later,  ///< Not admitted. The caller may send it again.
+  parked, ///< Admitted, and to be answered by a later update. No caller is told this.
 };
 
 /// What became of a call. A bulk call goes on from `next`.
 struct answer {
   wire::verdict verdict = verdict::done;
   detail::cursor next = detail::end_of_work;
-  bytes_view bytes;
+  bytes_view bytes = {};
 
   void serialize(auto& ar, unsigned) { ar & verdict & next & bytes; }
 };
@@ -83,8 +122,14 @@ struct request {
   wire::work work;
   /// It is refused if the chain is shorter.
   std::uint16_t min_copies = 1;
+  /// Whether its processor is offloaded, or its map has a backing store.
+  bool is_slow = false;
+  /// The receiver waits until it knows the maps that this version has.
+  detail::epoch maps{};
 
-  void serialize(auto& ar, unsigned) { ar & chain & epoch & ticket & work & min_copies; }
+  void serialize(auto& ar, unsigned) {
+    ar & chain & epoch & ticket & work & min_copies & is_slow & maps;
+  }
 };
 
 /// What a backup does with an update.
@@ -109,9 +154,11 @@ struct update {
   wire::answer answer;
   /// Asks the tail for a `confirmation`.
   bool confirm = false;
+  /// As in a request.
+  detail::epoch maps{};
 
   void serialize(auto& ar, unsigned) {
-    ar & chain & epoch & sequence & ticket & action & answer & confirm;
+    ar & chain & epoch & sequence & ticket & action & answer & confirm & maps;
     if (action != action::pass)
       ar & work & time & seed & digest;
   }
@@ -160,9 +207,11 @@ struct transfer {
   std::uint64_t round = 0;
   std::uint64_t offset = 0;
   std::uint64_t total = 0;
-  bytes_view bytes;
+  bytes_view bytes = {};
+  /// As in a request.
+  detail::epoch maps{};
 
-  void serialize(auto& ar, unsigned) { ar & chain & epoch & round & offset & total & bytes; }
+  void serialize(auto& ar, unsigned) { ar & chain & epoch & round & offset & total & bytes & maps; }
 };
 
 /// From such a member to the primary: it holds that snapshot and all before it.
@@ -173,6 +222,26 @@ struct receipt {
   member_id newcomer{};
 
   void serialize(auto& ar, unsigned) { ar & chain & epoch & round & newcomer; }
+};
+
+/// From a backup to the primary: its member is far past its memory limit, or no longer.
+struct crowding {
+  detail::chain_id chain;
+  detail::epoch epoch{};
+  member_id backup{};
+  bool is_crowded = false;
+
+  void serialize(auto& ar, unsigned) { ar & chain & epoch & backup & is_crowded; }
+};
+
+/// From a primary to a node that has read a journal to its end: there is more.
+struct nudge {
+  detail::chain_id chain;
+  detail::map_id map{};
+  /// So much that the node must not wait to read it.
+  bool is_urgent = false;
+
+  void serialize(auto& ar, unsigned) { ar & chain & map & is_urgent; }
 };
 
 } // namespace partita::wire

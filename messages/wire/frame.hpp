@@ -17,10 +17,10 @@ namespace partita::wire {
 using message =
     std::variant<hello, rejection, ready, control, request, update, reply, confirmation, divergence,
                  transfer, receipt, watch_job, deploy_job, job_deployed, start_job, abort_job,
-                 job_progress, job_closed, job_finished, batch, credit>;
+                 job_progress, job_closed, job_finished, batch, credit, crowding, nudge>;
 
 /// Seven letters and the version of the protocol.
-inline constexpr std::string_view preamble = "PARTITA\x02";
+inline constexpr std::string_view preamble = "PARTITA\x03";
 
 /// Appends one frame.
 void write_frame(detail::buffer& out, const message& what);

@@ -89,17 +89,21 @@ struct petition {
   std::optional<member> joiner;
   std::vector<detail::type_id> types;
   bool is_leaving = false;
+  /// It wants these, as they were missing in the version `known`.
   std::vector<detail::map_definition> maps;
+  detail::epoch known{};
+  std::set<detail::map_id> to_destroy;
   /// It is the primary of these, has stopped serving them, and all of their targets are level.
   std::set<chain_at> handed_over;
   /// These are lost, and are to start again with no entries.
   std::set<chain_at> resets;
 
   bool is_empty() const noexcept {
-    return !joiner && !is_leaving && maps.empty() && handed_over.empty() && resets.empty();
+    return !joiner && !is_leaving && maps.empty() && to_destroy.empty() && handed_over.empty() &&
+           resets.empty();
   }
   void serialize(auto& ar, unsigned) {
-    ar & joiner & types & is_leaving & maps & handed_over & resets;
+    ar & joiner & types & is_leaving & maps & known & to_destroy & handed_over & resets;
   }
 };
 

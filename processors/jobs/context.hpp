@@ -2,9 +2,9 @@
 
 // What each step of a job is told in its `init`. A context lasts until its step is closed.
 
+#include "partita/messages/map_options.hpp"
 #include "partita/messages/wire/jobs.hpp"
 #include "partita/processors/jobs/commons.hpp"
-#include "partita/processors/map_options.hpp"
 
 namespace partita {
 

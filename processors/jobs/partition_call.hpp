@@ -13,13 +13,13 @@ struct slice {
   cursor next = 0;
 };
 
-/// A call of a source or a sink to one partition. A scan ends after one slice.
+/// A call of a source, a sink or a reader to one partition. A scan ends after one slice.
 struct partition_call {
   /// Runs on any thread, once, and must not throw.
   using handler = std::function<void(std::optional<error>, slice)>;
 
-  /// The version of the cluster map that its run was planned on.
-  epoch planned;
+  /// The version of the cluster map that its job's run was planned on.
+  std::optional<epoch> planned;
   partition_id partition;
   wire::shape shape;
   const processor_type* processor;

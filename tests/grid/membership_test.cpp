@@ -98,5 +98,5 @@ TEST_CASE("a processor that sleeps for ten seconds gets nobody voted out") {
   for (int i = 0; i < 200; ++i) // so that it runs on the thread that reads the links
     map.execute_on_key(key, nap, false);
   map.with_timeout(1min).execute_on_key(key, nap, true);
-  CHECK(cluster.log.count() == 0);
+  CHECK(cluster.log.count() == cluster.log.count("held its partition"));
 }

@@ -1,6 +1,7 @@
 // Calls of every shape under every fault. They must be linearizable, apply once and in order, and
 // leave equal copies, and the cluster must work again once it has healed.
 
+#include "features.hpp"
 #include "scenario.hpp"
 
 namespace soak {
@@ -33,11 +34,54 @@ struct append_erratically : append {
   static append backup() { return {-1}; }
 };
 
+struct append_offloaded : append {
+  static constexpr bool offload = true;
+};
+
+/// The key's neighbor gets the token too.
+struct append_twice : append {
+  std::size_t operator()(partita::entry<int, list>& e) const {
+    append::operator()(e.neighbor<int, list>("neighbors", e.key()));
+    return append::operator()(e);
+  }
+};
+
+/// A backing store that keeps the latest write by its stamp.
+struct database {
+  static inline thread_local std::map<int, std::pair<partita::timestamp, list>> rows;
+
+  static std::optional<list> load(const int& key) { return rows.at(key).second; }
+  static void store(int key, const list& value, partita::timestamp stamp) {
+    if (auto& row = rows[key]; row.first <= stamp)
+      row = {stamp, value};
+  }
+  static void erase(int /*key*/) { throw std::logic_error{"no list is removed"}; }
+};
+
+enum class variety : std::uint8_t { plain, with_neighbors, backed };
+
+partita::map_options options_for(variety kind, int backups) {
+  partita::map_options options{.backups = backups, .journal = kind == variety::plain ? 0U : 1024U};
+  if (kind == variety::backed) {
+    database::rows.clear();
+    options.idle_limit = 1s;
+    options.max_entries = 3;
+    options.store = partita::backed_by(database{});
+  }
+  return options;
+}
+
 class run_of {
 public:
-  run_of(harness::cluster& sim, int backups) : sim_(sim), history_(sim) {
+  run_of(harness::cluster& sim, int backups, variety kind) : sim_(sim), kind_(kind), history_(sim) {
     for (auto* node : {&sim.client(), &sim.node(0), &sim.node(1)})
-      maps_.push_back(node->map<int, list>("lists", {.backups = backups}));
+      maps_.push_back(node->map<int, list>("lists", options_for(kind, backups)));
+    if (kind != variety::plain) {
+      neighbors_ =
+          std::make_unique<lists>(sim.client().map<int, list>("neighbors", {.backups = backups}));
+      seen_ = std::make_unique<mirror<list>>(sim, maps_.front());
+      beside_ = std::make_unique<side_maps>(sim, backups);
+    }
     for (int key = 0; key < keys; ++key)
       maps_.front().put(key, {});
   }
@@ -46,6 +90,8 @@ public:
     sim_.start_faults();
     for (int token = 1; token <= calls; ++token) {
       call(token);
+      if (beside_)
+        beside_->step();
       const std::array<harness::duration, 6> pauses{0us, 0us, 100us, 1ms, 20ms, 700ms};
       sim_.advance(pauses.at(sim_.random(pauses.size())));
     }
@@ -60,6 +106,8 @@ public:
                 "the cluster has no majority");
     if (has_majority && first_alive())
       check_lists();
+    if (has_majority && first_alive() && beside_)
+      beside_->check();
     sim_.expect(history_.check(
         std::size_t{0}, [](std::size_t& length, bool writes) { return length += writes ? 1 : 0; }));
     sim_.expect(sim_.check_copies());
@@ -73,6 +121,7 @@ private:
     std::size_t caller;
     std::optional<int> key;
     partita::future<void> end;
+    bool is_twice = false;
   };
 
   bool may_have_lost_majority() const {
@@ -108,26 +157,57 @@ private:
     const auto name = std::to_string(key);
     const auto forget = [](const auto&) {};
     const auto shape = sim_.random(20);
+    const auto write_with = [&](auto processor) {
+      const auto made = history_.record(name, true, map.submit_to_key(key, processor));
+      writes_.push_back({token, caller, key, made.then(forget),
+                         std::is_same_v<decltype(processor), append_twice>});
+    };
+    const bool is_plain = kind_ == variety::plain || sim_.random(2) == 0;
     if (shape < 5) {
       history_.record(name, false, map.submit_to_key(key, append{}));
-    } else if (shape == 5) {
-      writes_.push_back(
-          {token, caller, key,
-           history_.record(name, true, map.submit_to_key(key, append_erratically{{token}}))
-               .then(forget)});
+    } else if (shape == 5 && kind_ != variety::backed) {
+      write_with(append_erratically{{token}});
     } else if (shape == 6) {
-      const auto scan = map.submit_to_entries(append{token});
+      // A scan would meet only what a backed map has in memory.
+      const auto to_all = [&](auto processor) {
+        return kind_ == variety::backed ? map.submit_to_keys(std::views::iota(0, keys), processor)
+                                        : map.submit_to_entries(processor);
+      };
+      const auto scan = is_plain ? to_all(append{token}) : to_all(append_offloaded{{token}});
       for (int each = 0; each < keys; ++each)
         history_.record(std::to_string(each), true,
                         scan.then([=](const partita::results<int, std::size_t>& all) {
                           return all.at(each).value();
                         }));
-      writes_.push_back({token, caller, std::nullopt, scan.then(forget)});
+      writes_.push_back({token, caller, std::nullopt,
+                         scan.then([](const partita::results<int, std::size_t>& all) {
+                           if (const auto failure = all.first_error())
+                             throw failure->with(partita::outcome::unknown);
+                         })});
+    } else if (is_plain) {
+      write_with(append{token});
+    } else if (shape % 2 == 0 || kind_ == variety::backed) {
+      write_with(append_offloaded{{token}});
     } else {
-      writes_.push_back(
-          {token, caller, key,
-           history_.record(name, true, map.submit_to_key(key, append{token})).then(forget)});
+      write_with(append_twice{{token}});
     }
+  }
+
+  /// Its events, its neighbor and its row in the database agree with a list.
+  void check_features(int key, const list& tokens) {
+    sim_.advance(50ms);
+    const auto& heard = seen_->values[key];
+    sim_.expect(seen_->was_reset || heard == tokens || (!heard && kind_ == variety::backed),
+                fmt::format("key {} is not what its events say", key));
+    if (kind_ == variety::backed)
+      return sim_.expect(database::rows.at(key).second == tokens,
+                         fmt::format("key {} differs from its row", key));
+    auto twice = tokens;
+    std::erase_if(twice, [&](int token) {
+      return !std::ranges::find(writes_, token, &write::token)->is_twice;
+    });
+    sim_.expect(neighbors_->get(key).value_or(list{}) == twice,
+                fmt::format("key {} has changed without its neighbor", key));
   }
 
   void check_lists() {
@@ -139,8 +219,10 @@ private:
       }
       const auto tokens = maps_.front().get(key).value();
       history_.end(history_.begin(std::to_string(key), false), tokens.size());
+      if (seen_)
+        check_features(key, tokens);
       std::vector<list::const_iterator> latest(maps_.size(), tokens.begin());
-      for (const auto& [token, caller, target, end] : writes_) {
+      for (const auto& [token, caller, target, end, is_twice] : writes_) {
         if (target.value_or(key) != key)
           continue;
         const auto [least, most] = times_to_apply(end);
@@ -195,15 +277,23 @@ private:
   }
 
   harness::cluster& sim_;
+  variety kind_;
   harness::history<bool, std::size_t> history_;
   std::vector<lists> maps_;
   std::vector<write> writes_;
+  std::unique_ptr<lists> neighbors_;
+  std::unique_ptr<mirror<list>> seen_;
+  std::unique_ptr<side_maps> beside_;
 };
 
 } // namespace
 
 void run_calls(harness::cluster& sim, int backups) {
-  run_of{sim, backups}();
+  run_of{sim, backups, variety::plain}();
+}
+
+void run_features(harness::cluster& sim, int backups) {
+  run_of{sim, backups, sim.seed() / 90 % 2 == 0 ? variety::with_neighbors : variety::backed}();
 }
 
 } // namespace soak

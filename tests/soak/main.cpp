@@ -12,16 +12,15 @@ namespace {
 namespace harness = partita::harness;
 
 /// The seed also picks the members, the backups and the partitions.
-harness::exploration run(std::uint64_t seed, bool has_job) {
+harness::exploration run(std::uint64_t seed, void (*scenario)(harness::cluster&, int)) {
   const auto backups = static_cast<int>(seed / 6 % 3);
-  return harness::explore(
-      {.cluster = {.members = 2 + seed % 6,
-                   .seed = seed,
-                   .settings = {.partitions = 3 + seed / 18 % 5}},
-       .seeds = 1,
-       .most_faults = 8,
-       .report = nullptr},
-      [&](harness::cluster& sim) { (has_job ? soak::run_job : soak::run_calls)(sim, backups); });
+  return harness::explore({.cluster = {.members = 2 + seed % 6,
+                                       .seed = seed,
+                                       .settings = {.partitions = 3 + seed / 18 % 5}},
+                           .seeds = 1,
+                           .most_faults = 8,
+                           .report = nullptr},
+                          [&](harness::cluster& sim) { scenario(sim, backups); });
 }
 
 } // namespace
@@ -32,8 +31,13 @@ int main(int argc, char** argv) try {
   std::uint64_t seeds = 100'000;
   unsigned threads = std::max(1U, std::thread::hardware_concurrency());
   std::string trace_path;
-  bool has_job = false;
-  app.add_flag("--jobs", has_job, "Run a job in place of the calls");
+  auto* scenario = soak::run_calls;
+  app.add_flag_callback(
+      "--jobs", [&] { scenario = soak::run_job; }, "Run a job in place of the calls");
+  app.add_flag_callback(
+         "--features", [&] { scenario = soak::run_features; },
+         "Give the maps expiry, events, limits, neighbors and slow work")
+      ->excludes("--jobs");
   app.add_option("--first", first, "The first seed");
   app.add_option("--seeds", seeds, "How many")->capture_default_str();
   app.add_option("--threads", threads)->check(CLI::Range(1, 1024));
@@ -44,7 +48,7 @@ int main(int argc, char** argv) try {
   std::atomic<bool> has_failed = false;
   const auto work = [&] {
     for (auto next = taken++; next < seeds && !has_failed; next = taken++) {
-      const auto found = run(first + next, has_job);
+      const auto found = run(first + next, scenario);
       if (!found.failure || has_failed.exchange(true))
         continue;
       std::cout << found.failure->text();

@@ -55,6 +55,9 @@ public:
     map.version = epoch;
     map.nodes.push_back({{caller, 0, ""}, presence::active, epoch});
     map.chains[id.family].push_back({holders, {}, epoch, epoch});
+    map.chains[{}] = map.chains[id.family];
+    map.maps[map_of(0)] = {
+        "cells", typed_store<int, std::int64_t>::type().id(), "", {.backups = 2}};
     map_ = std::make_shared<const cluster_map>(map);
     for (const auto who : holders)
       members_.emplace_back(*this, who).copies.primary_for(id.family);
@@ -129,15 +132,24 @@ private:
     }
     std::uint64_t random() noexcept override { return static_cast<std::uint64_t>(id); }
     void report(const wire::divergence& /*what*/) override { ++owner.divergences; }
+    map_homes& homes() noexcept override { return own_homes; }
+    std::size_t slice_entries(const processor_type& /*type*/) const noexcept override {
+      return limits::slice_entries;
+    }
+    void wake(partition_id /*partition*/, std::chrono::nanoseconds /*delay*/) override {
+      FAIL("nothing expires");
+    }
+    void offload(std::function<void()> /*work*/) override { FAIL("nothing is offloaded"); }
 
     three_copies& owner;
     member_id id;
+    map_homes own_homes{id, 0, owner.types_};
     partition copies{*this, 0};
   };
 
   template <class P>
   void submit(wire::shape shape, const std::string& body, std::optional<std::uint64_t> number) {
-    const wire::work work{{},
+    const wire::work work{map_of(0),
                           typed_store<int, std::int64_t>::type().id(),
                           routine_for<int, std::int64_t, P>::type().id(),
                           shape,

@@ -48,7 +48,8 @@ T sent(std::string_view what, const T& x) {
 
 namespace harness {
 
-/// What a processor did to its entry. It has updated one if it called `edit` or `set`.
+/// What a processor did to its entry. It has updated one if it called `edit` or `set`, or
+/// changed its expiry.
 enum class change : std::uint8_t { none, added, updated, removed };
 
 inline std::ostream& operator<<(std::ostream& out, change what) {
@@ -62,6 +63,7 @@ struct trial {
   partita::result<R> result;
   harness::change change = change::none;
   std::optional<V> after;
+  std::optional<timestamp> expires_at;
 };
 
 /// A key and its value, if it has one, on which processors run as they would on a member. A run
@@ -74,6 +76,7 @@ public:
   /// What `now()` gives, and what `random()` follows from.
   timestamp now = start_of_time;
   std::uint64_t seed = 0;
+  std::optional<timestamp> expires_at = {};
 
   template <class P, class... Args>
   auto run(P processor, Args&&... args) const {
@@ -100,7 +103,8 @@ public:
             compare(here, run(detail::sent("processor", whole)), "once it has been serialized");
         !said)
       return said;
-    const test_entry copy{detail::sent("key", key), detail::sent("value", value), now, seed};
+    const test_entry copy{detail::sent("key", key), detail::sent("value", value), now, seed,
+                          expires_at};
     return compare(here, copy.run(whole), "once the entry has been serialized");
   } catch (const error& failure) {
     return {false, failure.what()};
@@ -142,14 +146,16 @@ private:
   auto run_as(bool is_backup, const P& processor) const {
     using R = detail::result_of<P, K, V>;
     const detail::on_duty working{detail::duty::partition};
-    detail::table<K, V> rows;
+    detail::shelf<K, V> entries;
+    auto& rows = entries.rows;
     if (value)
-      rows.insert(0, key, *value);
+      entries.insert(0, K{key}, V{*value},
+                     {detail::effect::set, {.end = expires_at.value_or(detail::lifetime::never)}});
     fixed_stamp stamp{*this};
     detail::execution run{stamp};
     run.is_backup = is_backup;
     run.tracks = true;
-    detail::transaction<K, V> changes{rows, detail::style_of<P>, run};
+    detail::transaction<K, V> changes{entries, detail::style_of<P>, run};
     detail::result_holder<R> returned;
     changes.visit(0, key, rows.find(0, key), detail::routine_for<K, V, P>{processor}, {&returned});
     run.expected_digest = run.digest;
@@ -164,6 +170,8 @@ private:
     }
     if (rows.size() != 0)
       done.after = std::move(rows[0].second);
+    if (const auto life = entries.upkeep.expiry.of(0); !life.is_endless())
+      done.expires_at = life.due();
     if (value.has_value() != done.after.has_value())
       done.change = value ? change::removed : change::added;
     else if (!run.changed.empty())
@@ -180,7 +188,7 @@ private:
         said.template emplace<1>(run.result.error());
       else if constexpr (!std::is_void_v<R>)
         said.template emplace<0>(run.result.value());
-      return std::pair{said, run.after};
+      return std::tuple{said, run.after, run.expires_at};
     };
     const auto in_words = [](const trial<V, R>& run) {
       auto text = "leaves " + detail::show(run.after);

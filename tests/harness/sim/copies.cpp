@@ -1,5 +1,6 @@
 // Reads the copies straight from the members' memory, so that faults do not stand in the way.
 
+#include "partita/cluster/store/staging.hpp"
 #include "partita/harness/sim/simulation.hpp"
 
 #include <fmt/format.h>
@@ -92,8 +93,8 @@ std::size_t count_staged(const simulation& world) {
     for (const auto who : holders.members) {
       const auto& host = *world.find(who);
       const auto* copy = host.is_alive() ? replica_on(host, id, holders) : nullptr;
-      if (copy != nullptr && copy->stores.all().contains(staging::map))
-        count += copy->stores.all().at(staging::map).entries->size();
+      if (copy != nullptr && copy->stores.all().contains(staging::id))
+        count += copy->stores.all().at(staging::id).entries->size();
     }
   });
   return count;

@@ -88,7 +88,7 @@ std::string narrator::tell(const wire::message& message) {
 }
 
 std::string narrator::map_name(map_id map) const {
-  const auto found = maps_.find(map);
+  const auto found = maps_.find(owner_of(map));
   return found != maps_.end() ? found->second : "a map";
 }
 
@@ -99,7 +99,11 @@ std::string narrator::about(const wire::request& request) {
 std::string narrator::about(const wire::update& update) {
   const auto call = about(update.chain, update.ticket);
   if (update.action == wire::action::pass)
-    return " with no change" + call;
+    return (update.answer.verdict == wire::verdict::parked ? " that parks a call"
+                                                           : " with no change") +
+           call;
+  if (update.action == wire::action::store && update.work.processor == type_id{})
+    return fmt::format(" with values for {}{}", map_name(update.work.map), call);
   if (update.action == wire::action::store)
     return fmt::format(" with the values from {} in {}{}", processor_name(update.work.processor),
                        map_name(update.work.map), call);
@@ -140,9 +144,11 @@ std::string narrator::about(const cluster_map& map) {
 std::string narrator::about(const wire::work& work) {
   using enum wire::shape;
   if (work.shape == release)
-    return " to drop old results";
+    return " that does nothing";
   if (work.shape == count)
     return " size of " + map_name(work.map);
+  if (work.shape == events)
+    return " the events of " + map_name(work.map);
   std::string target = work.shape == keys ? "some keys" : "all entries";
   if (work.shape == stage || work.shape == settle)
     target = work.shape == stage ? "keys to be staged" : "the keys that are staged";
@@ -152,6 +158,8 @@ std::string narrator::about(const wire::work& work) {
 }
 
 std::string narrator::about(chain_id chain, const wire::ticket& ticket) const {
+  if (!ticket.has_caller())
+    return fmt::format(" (partition {})", chain.partition);
   return fmt::format(" (partition {}, call {} of {})", chain.partition,
                      fmt::underlying(ticket.number), names_.at(ticket.caller));
 }

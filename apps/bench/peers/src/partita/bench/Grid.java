@@ -38,6 +38,11 @@ interface Grid {
     throw new UnsupportedOperationException("this peer runs no jobs");
   }
 
+  /** Takes one round of a workload that has a map of its own. */
+  default double runFeature(int millis, String name, int entries) {
+    throw new UnsupportedOperationException("this peer has no such workload");
+  }
+
   /** Returns the bytes that this member uses for entries outside the Java heap. */
   long offHeapBytes();
 }

@@ -8,6 +8,7 @@ import com.hazelcast.config.NetworkConfig;
 import com.hazelcast.core.Hazelcast;
 import com.hazelcast.core.HazelcastInstance;
 import com.hazelcast.map.EntryProcessor;
+import com.hazelcast.map.ExtendedMapEntry;
 import com.hazelcast.map.IMap;
 import com.hazelcast.nio.ObjectDataInput;
 import com.hazelcast.nio.ObjectDataOutput;
@@ -21,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 
 /** A Hazelcast member. */
@@ -29,12 +31,14 @@ final class HazelcastGrid implements Grid {
   static final int CITY_ID = 1;
   private static final int GROW_ID = 2;
 
-  private static final Grow GROW = new Grow(1, true);
-  private static final Grow GROW_SILENTLY = new Grow(1, false);
+  static final EntryProcessor<String, City, Long> GROW = new Grow(1, true, false);
+  static final EntryProcessor<String, City, Long> RENEW = new Grow(1, true, true);
+  private static final Grow GROW_SILENTLY = new Grow(1, false, false);
 
   private final HazelcastInstance hazelcast;
   private IMap<String, City> map;
   private int mapsMade;
+  private HazelcastFeatures features;
 
   HazelcastGrid(int index, List<Integer> ports) {
     Config config = new Config().setClusterName("peers-" + ports.get(0));
@@ -145,6 +149,14 @@ final class HazelcastGrid implements Grid {
   }
 
   @Override
+  public double runFeature(int millis, String name, int entries) {
+    if (features == null) {
+      features = new HazelcastFeatures(hazelcast.getMap(name), entries);
+    }
+    return features.run(millis);
+  }
+
+  @Override
   public long offHeapBytes() {
     return 0;
   }
@@ -156,19 +168,25 @@ final class HazelcastGrid implements Grid {
 
     private long by;
     private boolean answers;
+    private boolean renews;
 
     Grow() {}
 
-    Grow(long by, boolean answers) {
+    Grow(long by, boolean answers, boolean renews) {
       this.by = by;
       this.answers = answers;
+      this.renews = renews;
     }
 
     @Override
     public Long process(Map.Entry<String, City> entry) {
       City city = entry.getValue();
       city.population += by;
-      entry.setValue(city);
+      if (renews) {
+        ((ExtendedMapEntry<String, City>) entry).setValue(city, 1, TimeUnit.HOURS);
+      } else {
+        entry.setValue(city);
+      }
       return answers ? city.population : null;
     }
 
@@ -186,12 +204,14 @@ final class HazelcastGrid implements Grid {
     public void writeData(ObjectDataOutput out) throws IOException {
       out.writeLong(by);
       out.writeBoolean(answers);
+      out.writeBoolean(renews);
     }
 
     @Override
     public void readData(ObjectDataInput in) throws IOException {
       by = in.readLong();
       answers = in.readBoolean();
+      renews = in.readBoolean();
     }
   }
 }

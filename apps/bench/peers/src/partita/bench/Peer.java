@@ -20,8 +20,9 @@ import java.util.concurrent.LinkedBlockingQueue;
  * <p>A member prints {@code ready} once all have joined. Member 0 then answers each line of its
  * input with a line of JSON. The commands are {@code load N}, {@code memory N}, {@code sync
  * MILLIS}, {@code get MILLIS}, {@code async MILLIS}, {@code stall MILLIS}, {@code scan MILLIS},
- * {@code job MILLIS NAME ARGUMENT...}, {@code join} and {@code check}; see {@link Workloads}. The
- * end of input stops a member at once, even in the middle of a command.
+ * {@code job MILLIS NAME ARGUMENT...}, {@code feature MILLIS NAME N}, {@code join} and {@code
+ * check}; see {@link Workloads}. The end of input stops a member at once, even in the middle of a
+ * command.
  */
 public final class Peer {
   private Peer() {}
@@ -89,6 +90,9 @@ public final class Peer {
           return workloads.stall(argument(words));
         case "job":
           return workloads.job(Integer.parseInt(words[1]), command.split(" ", 3)[2].split(" ", 4));
+        case "feature":
+          return workloads.feature(
+              Integer.parseInt(words[1]), words[2], Integer.parseInt(words[3]));
         case "join":
           return workloads.join();
         case "scan":

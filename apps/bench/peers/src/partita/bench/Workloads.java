@@ -15,6 +15,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -103,19 +104,29 @@ final class Workloads {
   }
 
   private long callInRing(long deadline, Consumer<LongSupplier> await) {
+    long calls = keepInFlight(deadline, () -> grid.growAsync(randomKey()), await);
+    acknowledged += calls;
+    return calls;
+  }
+
+  static long keepInFlight(
+      long deadline, Supplier<LongSupplier> submit, Consumer<LongSupplier> await) {
     LongSupplier[] ring = new LongSupplier[IN_FLIGHT];
-    Arrays.setAll(ring, slot -> grid.growAsync(randomKey()));
+    Arrays.setAll(ring, slot -> submit.get());
     long calls = IN_FLIGHT;
     while (System.nanoTime() - deadline < 0) {
       for (int slot = 0; slot < IN_FLIGHT; slot++) {
         await.accept(ring[slot]);
-        ring[slot] = grid.growAsync(randomKey());
+        ring[slot] = submit.get();
       }
       calls += IN_FLIGHT;
     }
     Arrays.stream(ring).forEach(await);
-    acknowledged += calls;
     return calls;
+  }
+
+  String feature(int millis, String name, int entries) {
+    return value(grid.runFeature(millis, name, entries));
   }
 
   String job(int millis, String[] job) {
@@ -221,7 +232,7 @@ final class Workloads {
     return start + TimeUnit.MILLISECONDS.toNanos(millis);
   }
 
-  private static double secondsSince(long start) {
+  static double secondsSince(long start) {
     return (System.nanoTime() - start) / 1e9;
   }
 

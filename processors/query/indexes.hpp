@@ -1,0 +1,168 @@
+#pragma once
+
+// The indexes of one partition's entries. Each copy makes its own when a predicate first asks for
+// it. They only narrow a scan, which still tests each row that they give.
+
+#include "partita/processors/bind.hpp"
+#include "partita/processors/table/table.hpp"
+
+#include <unordered_map>
+
+namespace partita::detail {
+
+using row_list = std::vector<std::uint32_t>;
+
+/// What `F` gives for a value, or for a key and its value.
+template <class F, class K, class V>
+decltype(auto) attribute_of(const F& f, const K& key, const V& value) {
+  if constexpr (std::is_invocable_v<F&, const V&>)
+    return call_shared(f, value);
+  else
+    return call_shared(f, key, value);
+}
+
+/// It follows a table, whose last row takes the number of one that is erased.
+template <class K, class V>
+class row_index {
+public:
+  virtual ~row_index() = default;
+
+  /// The row has changed, or is the new last one.
+  virtual void set(std::uint32_t number, const K& key, const V& value) = 0;
+  virtual void erase(std::uint32_t number) = 0;
+};
+
+/// Rows by a hash.
+class row_groups {
+public:
+  void set(std::uint32_t number, std::uint64_t hash);
+  void erase(std::uint32_t number);
+
+  /// Appends the rows with that hash. False if `found` would then have more than `most`.
+  bool find(std::uint64_t hash, std::size_t most, row_list& found) const;
+
+private:
+  struct seat {
+    std::uint64_t hash;
+    std::uint32_t offset;
+  };
+
+  void leave(seat taken);
+
+  std::unordered_map<std::uint64_t, row_list> groups_;
+  std::vector<seat> seats_;
+};
+
+/// A row for which `F` throws is in every answer, so that the scan reports the failure.
+template <class K, class V, class F, class T>
+class hashed_rows final : public row_index<K, V> {
+public:
+  void set(std::uint32_t number, const K& key, const V& value) override {
+    auto hash = of_failures;
+    try {
+      hash = key_hash::of<T>(T(attribute_of(F{}, key, value))).bits();
+    } catch (...) { // NOLINT(bugprone-empty-catch)
+    }
+    groups_.set(number, hash);
+  }
+  void erase(std::uint32_t number) override { groups_.erase(number); }
+
+  bool find(std::span<const std::pair<std::uint64_t, T>> wanted, std::size_t most,
+            row_list& found) const {
+    return groups_.find(of_failures, most, found) && std::ranges::all_of(wanted, [&](auto& each) {
+             return groups_.find(each.first, most, found);
+           });
+  }
+
+private:
+  static constexpr std::uint64_t of_failures = 0;
+
+  row_groups groups_;
+};
+
+/// The same by the order of `T`. What has no place in that, as a NaN, counts as a failure.
+template <class K, class V, class F, class T>
+class ordered_rows final : public row_index<K, V> {
+public:
+  void set(std::uint32_t number, const K& key, const V& value) override {
+    auto now = sort_key(key, value);
+    if (number == seats_.size()) {
+      seats_.push_back(rows_.emplace(std::move(now), number));
+    } else if (auto& seat = seats_[number]; seat->first < now || now < seat->first) {
+      auto node = rows_.extract(seat);
+      node.key() = std::move(now);
+      seat = rows_.insert(std::move(node));
+    }
+  }
+
+  void erase(std::uint32_t number) override {
+    seats_.back()->second = number;
+    rows_.erase(std::exchange(seats_[number], seats_.back()));
+    seats_.pop_back();
+  }
+
+  /// The rows from `low` to `high`, both included, where they are given.
+  bool find(const std::optional<T>& low, const std::optional<T>& high, std::size_t most,
+            row_list& found) const {
+    auto at = rows_.begin();
+    for (; at != rows_.end() && !at->first; ++at)
+      found.push_back(at->second);
+    if (low)
+      at = rows_.lower_bound(low);
+    for (; at != rows_.end() && !(high && high < at->first) && found.size() <= most; ++at)
+      found.push_back(at->second);
+    return found.size() <= most;
+  }
+
+private:
+  using tree = std::multimap<std::optional<T>, std::uint32_t>;
+
+  static std::optional<T> sort_key(const K& key, const V& value) noexcept try {
+    std::optional<T> made{std::in_place, attribute_of(F{}, key, value)};
+    return *made <= *made ? std::move(made) : std::nullopt; // NOLINT(misc-redundant-expression)
+  } catch (...) {
+    return std::nullopt;
+  }
+
+  tree rows_;
+  std::vector<typename tree::iterator> seats_;
+};
+
+/// Those of one table.
+template <class K, class V>
+class index_set {
+public:
+  /// About what a row takes in one of them.
+  static constexpr std::size_t bytes_per_row = 80;
+
+  explicit index_set(const table<K, V>& rows) : rows_(rows) {}
+
+  std::size_t size() const noexcept { return all_.size(); }
+
+  template <class Index>
+  const Index& get() {
+    for (const auto& [anchor, index] : all_)
+      if (anchor == &anchor_of<Index>)
+        return static_cast<const Index&>(*index);
+    auto made = std::make_unique<Index>();
+    for (std::uint32_t number = 0; number < rows_.size(); ++number)
+      made->set(number, rows_[number].first, rows_[number].second);
+    return static_cast<const Index&>(*all_.emplace_back(&anchor_of<Index>, std::move(made)).second);
+  }
+
+  void set(std::uint32_t number) {
+    for (const auto& each : all_)
+      each.second->set(number, rows_[number].first, rows_[number].second);
+  }
+
+  void erase(std::uint32_t number) {
+    for (const auto& each : all_)
+      each.second->erase(number);
+  }
+
+private:
+  const table<K, V>& rows_;
+  std::vector<std::pair<const void*, std::unique_ptr<row_index<K, V>>>> all_;
+};
+
+} // namespace partita::detail
