@@ -167,9 +167,9 @@ bool offloader::proceed() {
       returned_.push_back(who);
     }
   }
-  const auto is_confirmed = [&](sequence number) {
-    return !copy_.next() || copy_.unconfirmed.is_empty() || number <= confirmed_;
-  };
+  if (copy_.unconfirmed.is_empty()) // as when the chain has changed, and no tail will say so
+    confirmed_ = copy_.applied;
+  const auto is_confirmed = [&](sequence number) { return !copy_.next() || number <= confirmed_; };
   while (head_.has_room()) {
     if (!returned_.empty()) {
       on_return(returned_.front());
