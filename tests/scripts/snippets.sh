@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$1"
 
-examples=$(cat {apps,tests}/examples/*.cpp | tr -d '[:space:]')
+examples=$(cat {apps,tests}/examples/*.?pp | tr -d '[:space:]')
 fence='```'
 checked=0
 for page in README.md docs/*.md; do
