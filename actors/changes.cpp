@@ -1,6 +1,7 @@
 #include "partita/actors/changes.hpp"
 
 #include "partita/actors/calls/map_state.hpp"
+#include "partita/actors/runtime/caf.hpp"
 
 #include <fmt/format.h>
 
@@ -47,6 +48,12 @@ void changes_core::start_at(std::vector<wire::journal_mark> marks) {
 listener changes_core::listen(caf::scheduled_actor* self, feed::handler on_event) const {
   const auto source = std::make_shared<feed>(feed::setup{map, key + predicate.bytes, marks_, only});
   listener handle{source};
+  if (self != nullptr)
+    on_event = [self, own = source.get(), inner = std::move(on_event)](const feed::sighting& seen) {
+      inner(seen);
+      if (is_quitting(*self))
+        own->close(std::nullopt);
+    };
   source->follow(
       [self, grid = map.bulk_executor()] { return self != nullptr ? inbox_for_one(self) : grid; },
       std::move(on_event));

@@ -78,14 +78,16 @@ class map {
 
   auto start_each(detail::manner how, auto&& pairs) const {
     using processor = std::decay_t<decltype(std::ranges::begin(pairs)->second)>;
-    return bulk<processor>::template on_each<processor>(core_, pairs, std::identity{},
-                                                        detail::repeats::refused, how);
+    return bulk<processor>::template on_each<processor>(
+        core_, pairs, [](const processor& own, const auto& add) { add(own); },
+        detail::repeats::refused, how);
   }
 
   auto start_put_all(detail::manner how, auto&& entries) const {
     using processor = bound<builtin::put, V>;
     return bulk_write::template on_each<processor>(
-        core_, entries, [](const V& value) { return processor{{}, {value}}; },
+        core_, entries,
+        [](const V& value, const auto& add) { add(bound<builtin::put, const V&>{{}, {value}}); },
         detail::repeats::last_counts, how);
   }
 

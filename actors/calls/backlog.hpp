@@ -1,29 +1,41 @@
 #pragma once
 
+#include "partita/actors/runtime/grid_actor.hpp"
+#include "partita/actors/runtime/surroundings.hpp"
+
 #include <deque>
-#include <mutex>
 
 namespace partita::detail {
 
 class partition_actor;
 
-/// The partitions that have only slices of bulk calls to do. It hands a few at a time to the
-/// scheduler, so that a call to one key does not wait there behind all of them. Any thread may
-/// call.
+/// The partitions that have only slices of bulk calls to do. One actor for each core runs them in
+/// turn, so that a call to one key does not wait behind all of them in the scheduler's queue. Any
+/// thread may call.
 class backlog {
 public:
-  explicit backlog(std::size_t slots) : free_slots_(slots) {}
+  /// `links` may be null.
+  backlog(caf::actor_system& system, census& living, std::size_t cores, timekeeper& time,
+          transport* links);
 
+  /// Requires that its turn has been taken.
   void add(partition_actor& deferred);
-  /// One that it has handed on has done a slice.
-  void free_slot();
+
+  /// Hands what is left, and what is still to come, to the scheduler.
+  void stop();
 
 private:
-  void hand_on();
+  class runner;
 
+  /// False once there is nothing to do, and the runner is then idle.
+  bool run_next(caf::scheduled_actor& asker);
+
+  timekeeper& time_;
+  transport* links_;
   std::mutex mutex_;
   std::deque<partition_actor*> waiting_;
-  std::size_t free_slots_;
+  std::vector<caf::actor> all_;
+  std::vector<caf::actor> idle_;
 };
 
 } // namespace partita::detail

@@ -90,40 +90,6 @@ void gathering::on_end(const call& from, const std::optional<error>& failure) no
   end().complete(std::move(failure_));
 }
 
-keys_plan::keys_plan(gathering& whole, const map_core& map, const processor_type& processor,
-                     std::optional<std::string> shared)
-    : whole_(whole),
-      map_(map),
-      processor_(processor),
-      shared_(std::move(shared)),
-      piles_(map.partitions()) {}
-
-void keys_plan::add(key_hash hash, std::string_view key, std::string_view own_processor) {
-  const auto partition = hash.partition(piles_.size());
-  auto& [count, keys, processors] = piles_[partition];
-  keys += key;
-  processors += own_processor;
-  if (++count >= limits::slice_entries || keys.size() + processors.size() >= limits::slice_bytes)
-    seal(partition);
-}
-
-std::vector<call_ptr> keys_plan::finish() && {
-  for (partition_id partition = 0; partition < piles_.size(); ++partition)
-    if (piles_[partition].count != 0)
-      seal(partition);
-  return std::move(parts_);
-}
-
-void keys_plan::seal(partition_id partition) {
-  const auto [count, keys, processors] = std::exchange(piles_[partition], {});
-  auto& body =
-      parts_.emplace_back(whole_.make_part(map_, partition, wire::shape::keys, &processor_))->body;
-  oarchive{body} << boost::serialization::collection_size_type{count};
-  body.append(keys);
-  oarchive{body} << shared_.has_value();
-  body.append(shared_ ? *shared_ : processors);
-}
-
 namespace {
 
 class counting final : public gathering, public promised<std::size_t> {

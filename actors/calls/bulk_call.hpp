@@ -55,34 +55,6 @@ private:
   bool may_have_applied_ = false;
 };
 
-/// Sorts keys into parts, each of which is about a slice.
-class keys_plan {
-public:
-  /// `shared` is the serialized processor, unless each key brings its own.
-  keys_plan(gathering& whole, const map_core& map, const processor_type& processor,
-            std::optional<std::string> shared);
-
-  void add(key_hash hash, std::string_view key, std::string_view own_processor);
-
-  std::vector<call_ptr> finish() &&;
-
-private:
-  struct pile {
-    std::size_t count = 0;
-    std::string keys;
-    std::string processors;
-  };
-
-  void seal(partition_id partition);
-
-  gathering& whole_;
-  const map_core& map_;
-  const processor_type& processor_;
-  std::optional<std::string> shared_;
-  std::vector<pile> piles_;
-  std::vector<call_ptr> parts_;
-};
-
 /// Asks every partition how many entries it has.
 std::shared_ptr<promised<std::size_t>> submit_count(const map_core& map, manner how);
 

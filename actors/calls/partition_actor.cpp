@@ -51,7 +51,7 @@ void relax() noexcept {
 
 void partition_actor::work(const auto& action) {
   if (context_.host.is_stopping())
-    return free_slot();
+    return;
   if (!is_used_.load(std::memory_order_relaxed)) [[unlikely]]
     is_used_ = true;
   const on_duty working{duty::partition};
@@ -61,7 +61,6 @@ void partition_actor::work(const auto& action) {
     context_.log.error("a partition dropped a message: {}",
                        current_error(errc::processor_failed).what());
   }
-  free_slot();
 }
 
 void partition_actor::post(auto content, effort expected) {
@@ -69,10 +68,8 @@ void partition_actor::post(auto content, effort expected) {
     return post(std::move(content));
   const bool was_idle = try_take_turn(*this);
   send_mail(this, std::move(content));
-  if (was_idle) {
-    is_deferred_ = true;
+  if (was_idle)
     context_.backlog.add(*this);
-  }
 }
 
 void partition_actor::wake(std::chrono::nanoseconds delay) {
@@ -175,10 +172,7 @@ caf::behavior partition_actor::make_behavior() {
         alarms_ &= ~letter.content.which;
         work([](partition& copies) { copies.on_wake(); });
       },
-      [this](mail<stop_order>&) {
-        free_slot();
-        quit();
-      },
+      [this](mail<stop_order>&) { quit(); },
   };
 }
 

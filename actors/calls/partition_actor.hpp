@@ -103,6 +103,9 @@ private:
   /// Queues a message that is no slice, and so does not wait for the backlog.
   void post(auto content) {
     send_mail(this, std::move(content));
+    hurry();
+  }
+  void hurry() {
     if (is_deferred_.load() && is_deferred_.exchange(false))
       end_turn(*this);
   }
@@ -114,13 +117,6 @@ private:
   void note_time(const processor_type* type, std::chrono::nanoseconds took) const {
     if (context_.slow != nullptr)
       context_.slow->note(type, took);
-  }
-
-  void free_slot() {
-    if (holds_slot_) [[unlikely]] {
-      holds_slot_ = false;
-      context_.backlog.free_slot();
-    }
   }
 
   bool has_room() const noexcept;
@@ -137,9 +133,9 @@ private:
   /// The delays for which an alarm is set, each a power of two.
   std::atomic<std::uint32_t> alarms_{0};
 
-  /// Whether its turn has been taken for the backlog, which then gives it a slot.
+  /// Whether its turn has been taken for the backlog.
   std::atomic<bool> is_deferred_{false};
-  bool holds_slot_ = false;
+  /// The backlog's lock guards it.
   bool is_in_backlog_ = false;
 };
 

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "partita/actors/calls/bulk_call.hpp"
+#include "partita/actors/calls/keys_plan.hpp"
 #include "partita/actors/calls/map_state.hpp"
 #include "partita/actors/keyed.hpp"
 #include "partita/processors/query/filter.hpp"
 
 namespace partita::detail {
-
-/// What to do about a key that a call lists twice.
-enum class repeats : bool { last_counts, refused };
 
 /// Reads what a slice has to say of one key.
 template <class K, class R>
@@ -34,33 +31,24 @@ public:
   template <class P, class Keys>
   static state on_keys(const map_core& map, Keys&& keys, const P& function, manner how) {
     return start(map, how, nullptr, [&](gathering& whole) {
-      keyed<K, std::string_view> unique;
+      keys_plan plan{routine_for<K, V, P>::type(), packed("processor", function),
+                     repeats::last_counts, are_same};
       for (auto&& key : keys)
-        unique.try_emplace(K(key), {});
-      return plan_keys({whole, map, routine_for<K, V, P>::type(), packed("processor", function)},
-                       unique, [](std::string_view none) { return none; });
+        plan.add<K>(as_key(key));
+      return plan.finish(whole, map);
     });
   }
 
-  /// `processor_for` makes each key's processor from what `pairs` has for it.
+  /// `processor_for` takes what `pairs` has for a key, and gives a function the key's processor, or
+  /// what serializes as that.
   template <class P, class Pairs>
   static state on_each(const map_core& map, Pairs&& pairs, const auto& processor_for, repeats rule,
                        manner how) {
     return start(map, how, nullptr, [&](gathering& whole) {
-      buffer processors;
-      keyed<K, std::pair<std::size_t, std::size_t>> extents;
-      for (auto&& [key, given] : pairs) {
-        const auto start = processors.size();
-        append(processors, "processor with the values that it carries", P{processor_for(given)},
-               limits::value_bytes);
-        const auto [extent, is_new] = extents.try_emplace(K(key), {});
-        if (!is_new && rule == repeats::refused)
-          throw error{errc::invalid_argument, "a key is listed twice; give each one processor"};
-        extent = {start, processors.size() - start};
-      }
-      return plan_keys(
-          {whole, map, routine_for<K, V, P>::type(), std::nullopt}, extents,
-          [&](auto extent) { return processors.view().substr(extent.first, extent.second); });
+      keys_plan plan{routine_for<K, V, P>::type(), std::nullopt, rule, are_same};
+      for (auto&& [key, given] : pairs)
+        processor_for(given, [&, &own = key](const auto& made) { plan.add<K>(as_key(own), made); });
+      return plan.finish(whole, map);
     });
   }
 
@@ -86,19 +74,15 @@ private:
     return whole;
   }
 
-  static void append(buffer& out, std::string_view what, const auto& object, std::size_t limit) {
-    checked_size(what, object, limit);
-    oarchive{out} << object;
+  static decltype(auto) as_key(const auto& given) {
+    if constexpr (std::is_same_v<decltype(given), const K&>)
+      return given;
+    else
+      return K(given);
   }
 
-  static std::vector<call_ptr> plan_keys(keys_plan plan, const auto& unique, const auto& bytes_of) {
-    buffer bytes;
-    for (const auto& [key, own] : unique) {
-      bytes.truncate(0);
-      append(bytes, "key", key, limits::key_bytes);
-      plan.add(key_hash::of(key), bytes.view(), bytes_of(own));
-    }
-    return std::move(plan).finish();
+  static bool are_same(std::string_view a, std::string_view b) {
+    return a == b || detail::same(from_bytes<K>(a), from_bytes<K>(b));
   }
 
   completion& end() noexcept override { return *this; }

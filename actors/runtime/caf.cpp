@@ -71,6 +71,11 @@ void end_turn(caf::scheduled_actor& taken) {
   taken.home_system().scheduler().enqueue(&taken);
 }
 
+void run_one_message(caf::scheduled_actor& taken, caf::scheduled_actor& host) {
+  if (taken.resume(host.context(), 1) == caf::resumable::resume_later)
+    end_turn(taken);
+}
+
 caf::message_id expect_response(caf::scheduled_actor& self, std::function<void()> handler) {
   const auto response = self.new_request_id(caf::message_priority::normal).response_id();
   self.add_multiplexed_response_handler(

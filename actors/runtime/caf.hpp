@@ -78,6 +78,10 @@ inline bool try_take_turn(caf::scheduled_actor& idle) noexcept {
 /// Puts the actor back to sleep, or hands it to the scheduler if messages have come.
 void end_turn(caf::scheduled_actor& taken);
 
+/// Lets an actor whose turn has been taken handle one message on the thread of `host`, and ends the
+/// turn.
+void run_one_message(caf::scheduled_actor& taken, caf::scheduled_actor& host);
+
 /// Runs `handler` inside `self` when the returned response comes. Call it from there.
 caf::message_id expect_response(caf::scheduled_actor& self, std::function<void()> handler);
 

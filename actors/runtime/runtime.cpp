@@ -8,9 +8,6 @@
 namespace partita::detail {
 namespace {
 
-/// Enough to keep the workers from sleeping between two.
-constexpr std::size_t slices_per_core = 4;
-
 membership::setup membership_of(const config& settings, const member& self,
                                 std::vector<std::string> seeds, const catalog& types,
                                 std::uint64_t seed) {
@@ -35,7 +32,7 @@ runtime::runtime(caf::actor_system& system, setup parts)
       homes_(self(), settings_.memory_limit, types_),
       is_timed_(has_threads(system)),
       slow_(*settings_.logger, settings_.slow_processor),
-      backlog_(slices_per_core * parts.cores),
+      backlog_(system, actors_, parts.cores, *time_, links_.get()),
       offloaded_(system, actors_, settings_.offload_threads),
       router_(
           {cluster_, self(), links_.get(), *time_, *in_flight_, types_, *settings_.logger},
@@ -67,6 +64,7 @@ void runtime::close() {
   time_->stop();
   router_.close();
   jobs_.close();
+  backlog_.stop();
   offloaded_.stop();
   for (partition_id id = 0; id < partitions_.size(); ++id)
     partition_at(id).stop();

@@ -113,10 +113,10 @@ private:
   /// False in the harness.
   const bool is_timed_;
   slow_log slow_;
-  backlog backlog_;
 
   census actors_;
   census executor_actors_;
+  backlog backlog_;
   offload_pool offloaded_;
   std::vector<caf::actor> partitions_;
   std::vector<std::shared_ptr<grid_executor>> executors_;

@@ -36,7 +36,7 @@ void require(bool holds, const char* otherwise) {
 feature_rounds::feature_rounds(const node& grid, std::string name, std::size_t entries)
     : name_(std::move(name)),
       on_{grid,
-          grid.map<std::string, city>(name_, {.journal = name_ == "listener" ? 10'000U : 0U}),
+          grid.map<std::string, city>(name_, {.journal = name_ == "listener" ? 1000U : 0U}),
           {}} {
   const auto province = name_ == "large-edit" ? std::string(100'000, 'x') : "Ontario";
   while (on_.keys.size() < entries) {
@@ -104,11 +104,9 @@ void feature_rounds::aggregate() const {
           "the populations have another sum");
 }
 
-std::vector<std::string> feature_rounds::next_batch() {
-  std::vector<std::string> keys;
-  for (auto at = dice_.roll(); keys.size() < batch_keys; ++at)
-    keys.push_back(on_.keys[at % on_.keys.size()]);
-  return keys;
+std::span<const std::string> feature_rounds::next_batch() {
+  const auto count = std::min(batch_keys, on_.keys.size());
+  return std::span{on_.keys}.subspan(dice_.roll() % (on_.keys.size() - count + 1), count);
 }
 
 void feature_rounds::put_batch() {

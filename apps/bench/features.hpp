@@ -16,7 +16,7 @@ private:
   std::size_t write(submitter submit, clock::time_point until);
   void query_range();
   void aggregate() const;
-  std::vector<std::string> next_batch();
+  std::span<const std::string> next_batch();
   void put_batch();
   void get_batch();
 

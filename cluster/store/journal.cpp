@@ -101,16 +101,21 @@ std::vector<position> journal::load(std::string_view values) {
 
 void journal::append(std::string_view event) {
   const auto& options = home_->options;
+  std::string spare;
   while (!events_.empty() &&
          (size() >= options.journal || bytes_ + event.size() > options.journal_bytes))
-    drop_first();
-  bytes_ += events_.emplace_back(event).size();
+    spare = drop_first();
+  if (spare.capacity() < event.size() || spare.capacity() > event.size() + event.size() / 4)
+    std::string{}.swap(spare);
+  bytes_ += events_.emplace_back(std::move(spare.assign(event))).size();
 }
 
-void journal::drop_first() {
-  bytes_ -= events_.front().size();
+std::string journal::drop_first() {
+  auto dropped = std::move(events_.front());
+  bytes_ -= dropped.size();
   events_.pop_front();
   ++first_;
+  return dropped;
 }
 
 void journal::nudge(std::size_t events, std::size_t bytes) {

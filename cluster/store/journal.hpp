@@ -58,7 +58,7 @@ private:
 
   std::uint64_t head() const noexcept { return first_ + events_.size(); }
   void append(std::string_view event);
-  void drop_first();
+  std::string drop_first();
   void nudge(std::size_t events, std::size_t bytes);
   void book(std::size_t bytes) noexcept;
 

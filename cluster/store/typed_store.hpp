@@ -240,16 +240,21 @@ private:
   }
 
   void execute_keys(iarchive& in, cursor from, const processor_type& kind, execution& run) {
+    constexpr std::size_t few = 8;
     const auto keys = in.read<std::vector<K>>();
-    std::vector<routine_ptr> processors(in.read<bool>() ? 1 : keys.size());
+    // The look-ups wait for memory side by side, and while the processors are read.
+    boost::container::small_vector<std::pair<position, std::optional<std::uint32_t>>, few> found;
+    for (auto i = from; i < keys.size() && found.size() <= run.most_entries; ++i)
+      prefetch(found.emplace_back(key_hash::of<K>(keys[i]).place(), std::nullopt).first,
+               lookup_step::index);
+    boost::container::small_vector<routine_ptr, few> processors(in.read<bool>() ? 1 : keys.size());
     for (auto& processor : processors)
       processor = read_routine(in, kind);
     in.expect_end();
-    std::vector<std::pair<position, std::optional<std::uint32_t>>> found;
-    for (auto i = from; i < keys.size(); ++i) {
-      const auto place = key_hash::of(keys[i]).place();
-      found.emplace_back(place, find(place, keys[i]));
-    }
+    for (const auto& each : found)
+      prefetch(each.first, lookup_step::row);
+    for (auto i = from; auto& [place, number] : found)
+      number = find(place, keys[i++]);
 
     transaction<K, V> changes{shelf_, kind.style, run};
     for (auto i = from; i < keys.size() && !run.ends_before(i, i - from); ++i) {

@@ -4,6 +4,7 @@
 // it. They only narrow a scan, which still tests each row that they give.
 
 #include "partita/processors/bind.hpp"
+#include "partita/processors/query/sorted_blocks.hpp"
 #include "partita/processors/table/table.hpp"
 
 #include <unordered_map>
@@ -86,36 +87,49 @@ class ordered_rows final : public row_index<K, V> {
 public:
   void set(std::uint32_t number, const K& key, const V& value) override {
     auto now = sort_key(key, value);
-    if (number == seats_.size()) {
-      seats_.push_back(rows_.emplace(std::move(now), number));
-    } else if (auto& seat = seats_[number]; seat->first < now || now < seat->first) {
-      auto node = rows_.extract(seat);
-      node.key() = std::move(now);
-      seat = rows_.insert(std::move(node));
-    }
+    if (number == keys_.size())
+      keys_.emplace_back();
+    else if (keys_[number] < now || now < keys_[number])
+      rows_.erase({std::move(keys_[number]), number});
+    else
+      return;
+    keys_[number] = now;
+    rows_.insert({std::move(now), number});
   }
 
   void erase(std::uint32_t number) override {
-    seats_.back()->second = number;
-    rows_.erase(std::exchange(seats_[number], seats_.back()));
-    seats_.pop_back();
+    const auto last = static_cast<std::uint32_t>(keys_.size() - 1);
+    rows_.erase({std::move(keys_[number]), number});
+    if (number != last) {
+      rows_.erase({keys_[last], last});
+      rows_.insert({keys_[last], number});
+      keys_[number] = std::move(keys_[last]);
+    }
+    keys_.pop_back();
   }
 
   /// The rows from `low` to `high`, both included, where they are given.
   bool find(const std::optional<T>& low, const std::optional<T>& high, std::size_t most,
             row_list& found) const {
-    auto at = rows_.begin();
-    for (; at != rows_.end() && !at->first; ++at)
-      found.push_back(at->second);
-    if (low)
-      at = rows_.lower_bound(low);
-    for (; at != rows_.end() && !(high && high < at->first) && found.size() <= most; ++at)
-      found.push_back(at->second);
+    const auto take = [&](const item& each) {
+      return found.push_back(each.row), found.size() <= most;
+    };
+    rows_.walk([](const item&) { return false; },
+               [&](const item& each) { return !each.key && take(each); });
+    rows_.walk([&](const item& each) { return !each.key || each.key < low; },
+               [&](const item& each) { return !(high && high < each.key) && take(each); });
     return found.size() <= most;
   }
 
 private:
-  using tree = std::multimap<std::optional<T>, std::uint32_t>;
+  struct item {
+    std::optional<T> key;
+    std::uint32_t row;
+
+    bool operator<(const item& other) const {
+      return key < other.key || (!(other.key < key) && row < other.row);
+    }
+  };
 
   static std::optional<T> sort_key(const K& key, const V& value) noexcept try {
     std::optional<T> made{std::in_place, attribute_of(F{}, key, value)};
@@ -124,8 +138,8 @@ private:
     return std::nullopt;
   }
 
-  tree rows_;
-  std::vector<typename tree::iterator> seats_;
+  sorted_blocks<item> rows_;
+  std::vector<std::optional<T>> keys_;
 };
 
 /// Those of one table.
