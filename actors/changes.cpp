@@ -43,10 +43,21 @@ void changes_core::start_at(std::vector<wire::journal_mark> marks) {
                 fmt::format("the bookmark is for {} partitions, and the cluster has {}",
                             marks.size(), marks_.size())};
   marks_ = std::move(marks);
+  is_resumed_ = true;
+}
+
+std::shared_ptr<feed> changes_core::make_feed() const {
+  for (partition_id partition = 0; is_resumed_ && partition < marks_.size(); ++partition)
+    if (only.value_or(partition) == partition &&
+        marks_[partition].next == wire::journal_mark::latest)
+      throw error{errc::invalid_argument,
+                  "the bookmark is from a reader of one key, or one that had not started, and has "
+                  "no place in the other partitions"};
+  return std::make_shared<feed>(feed::setup{map, key + predicate.bytes, marks_, only});
 }
 
 listener changes_core::listen(caf::scheduled_actor* self, feed::handler on_event) const {
-  const auto source = std::make_shared<feed>(feed::setup{map, key + predicate.bytes, marks_, only});
+  const auto source = make_feed();
   listener handle{source};
   if (self != nullptr)
     on_event = [self, own = source.get(), inner = std::move(on_event)](const feed::sighting& seen) {
@@ -63,7 +74,7 @@ listener changes_core::listen(caf::scheduled_actor* self, feed::handler on_event
 }
 
 std::shared_ptr<feed> changes_core::read_once() const {
-  auto source = std::make_shared<feed>(feed::setup{map, key + predicate.bytes, marks_, only});
+  auto source = make_feed();
   source->start();
   return source;
 }

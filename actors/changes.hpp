@@ -64,7 +64,10 @@ public:
   packed_filter predicate;
 
 private:
+  std::shared_ptr<feed> make_feed() const;
+
   std::vector<wire::journal_mark> marks_;
+  bool is_resumed_ = false;
 };
 
 } // namespace detail

@@ -14,7 +14,9 @@ map_options checked(map_options options) {
                             "they are {} and {}",
                             options.backups, options.min_copies)};
   if (options.life.count() < 0 || options.idle_limit.count() < 0)
-    throw error{errc::invalid_argument, "life and idle_limit must be positive, or zero for none"};
+    throw error{
+        errc::invalid_argument,
+        "life and idle_limit must be positive, or zero for none, and fit 64 bits of milliseconds"};
   if (options.journal != 0)
     check_range("journal", options.journal, limits::journal_events);
   check_range("journal_bytes", options.journal_bytes, limits::value_bytes);

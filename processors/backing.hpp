@@ -50,7 +50,7 @@ public:
 
   static std::unique_ptr<backing_type> describe() {
     return std::make_unique<backing_type>(parts_of<S, key_type, mapped_type>(),
-                                          load_adapter<backing, backing_for, S>, writes);
+                                          load_adapter<backing, backing_for, S>, is_writer);
   }
 
   std::optional<std::string> load(std::string_view key) override {
@@ -63,7 +63,7 @@ public:
 
   void write(std::string_view key, std::optional<std::string_view> value,
              timestamp stamp) override {
-    if constexpr (writes) {
+    if constexpr (is_writer) {
       if (value)
         store(from_bytes<key_type>(key), from_bytes<mapped_type>(*value), stamp);
       else
@@ -74,15 +74,27 @@ public:
 private:
   static constexpr bool writes = requires { &S::store; } || requires { &S::erase; };
 
+  template <class... Stamp>
+  static constexpr bool stores = requires(S& s, const key_type& key, const mapped_type& value,
+                                          Stamp... at) { s.store(key, value, at...); };
+  template <class... Stamp>
+  static constexpr bool erases =
+      requires(S& s, const key_type& key, Stamp... at) { s.erase(key, at...); };
+  static constexpr bool is_writer =
+      (stores<> || stores<timestamp>) && (erases<> || erases<timestamp>);
+  static_assert(is_writer || !writes,
+                "partita: a backing store that is written has both `store(const K&, const V&)` and "
+                "`erase(const K&)`, each of which may take a partita::timestamp as well");
+
   void store(const key_type& key, const mapped_type& value, timestamp stamp) {
-    if constexpr (requires { own_.store(key, value, stamp); })
+    if constexpr (stores<timestamp>)
       own_.store(key, value, stamp);
     else
       own_.store(key, value);
   }
 
   void erase(const key_type& key, timestamp stamp) {
-    if constexpr (requires { own_.erase(key, stamp); })
+    if constexpr (erases<timestamp>)
       own_.erase(key, stamp);
     else
       own_.erase(key);

@@ -111,6 +111,7 @@ private:
 };
 
 [[noreturn]] void refuse_absent_entry();
+[[noreturn]] void refuse_eviction();
 
 } // namespace detail
 
@@ -150,17 +151,26 @@ public:
   void set(V value) { draft_.set(std::move(value)); }
 
   /// Does nothing if there is no value.
-  void remove() noexcept { draft_.remove(); }
+  void remove() noexcept {
+    draft_.is_evicted = draft_.is_evicted && !exists();
+    draft_.remove();
+  }
 
-  /// As `remove`, but a backing store keeps the value, and the event is `evicted`.
-  void evict() noexcept {
+  /// As `remove`, but a backing store keeps the value, and the event is `evicted`. Throws if the
+  /// processor has changed the entry, as that change would be lost.
+  void evict() {
+    if (draft_.is_changed() && (exists() || !draft_.is_evicted))
+      detail::refuse_eviction();
     draft_.remove();
     draft_.is_evicted = draft_.needs_care = true;
   }
 
   /// Gives the entry a life from now. Later updates keep it.
   void expire_after(detail::any_duration life) { expire_at(now() + detail::bounded(life)); }
-  void expire_at(timestamp end) noexcept { draft_.retime().end = end; }
+  template <class Duration>
+  void expire_at(std::chrono::sys_time<Duration> end) noexcept {
+    draft_.retime().end = detail::bounded(end);
+  }
 
   /// The entry also expires once no call has named its key for so long.
   void expire_when_idle(detail::any_duration limit) {

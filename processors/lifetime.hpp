@@ -16,6 +16,15 @@ inline timestamp::duration bounded(any_duration span) noexcept {
                                                                        : any_duration{});
 }
 
+/// `time`, or the first or the last that a timestamp can hold.
+template <class Duration>
+timestamp bounded(std::chrono::sys_time<Duration> time) noexcept {
+  constexpr any_duration range = std::chrono::years{290};
+  if (const any_duration since = time.time_since_epoch(); std::chrono::abs(since) > range)
+    return since > range ? timestamp::max() : timestamp{};
+  return std::chrono::time_point_cast<timestamp::duration>(time);
+}
+
 /// When an entry expires.
 struct lifetime {
   static constexpr bool travels_as_bytes = true;

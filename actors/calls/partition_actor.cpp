@@ -88,21 +88,49 @@ void partition_actor::wake(std::chrono::nanoseconds delay) {
     send_mail_later(*this, ticks{span}, alarm{which});
 }
 
+void partition_actor::as_borrower(const auto& action) {
+  owed.may_owe = true;
+  action();
+  owed.may_owe = false;
+}
+
+void partition_actor::ask_for_room(map_id map) {
+  if (owed.may_owe && owed.asked == nullptr)
+    owed = {true, this, map};
+  else
+    wake({});
+}
+
+void partition_actor::make_room_as_owed() {
+  constexpr int most_relays = 16;
+  for (int relays = 0; owed.asked != nullptr; ++relays) {
+    auto& asked = *std::exchange(owed.asked, nullptr);
+    if (relays == most_relays || !try_take_turn(asked))
+      return asked.wake({});
+    as_borrower(
+        [&] { asked.work([map = owed.map](partition& copies) { copies.make_room(map); }); });
+    end_turn(asked);
+  }
+}
+
 void partition_actor::turn::run(const wire::request& request, call& local) const {
-  owner_->handle(request, local.live(), effort_of(request.work, local.processor, local.bytes));
+  as_borrower([&] {
+    owner_->handle(request, local.live(), effort_of(request.work, local.processor, local.bytes));
+  });
 }
 
 bool partition_actor::turn::try_at_once(call& local, live_operation& live,
                                         std::optional<error>& failure) const {
   bool has_run = false;
-  owner_->work([&](partition& copies) {
+  const auto attempt = [&](partition& copies) {
     if (auto* head = copies.primary_for(local.chain.family); head != nullptr && head->is_alone()) {
       pace_meter meter{local.processor, 1};
       failure = head->run_at_once(local.work, live);
       owner_->note_time(local.processor, meter.finish());
       has_run = true;
     }
-  });
+  };
+  as_borrower([&] { owner_->work(attempt); });
   return has_run;
 }
 

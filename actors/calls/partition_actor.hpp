@@ -42,7 +42,11 @@ public:
 
   private:
     struct ender {
-      void operator()(partition_actor* actor) const { end_turn(*actor); }
+      void operator()(partition_actor* actor) const {
+        end_turn(*actor);
+        if (owed.asked != nullptr) [[unlikely]]
+          make_room_as_owed();
+      }
     };
 
     std::unique_ptr<partition_actor, ender> owner_;
@@ -73,6 +77,10 @@ public:
   /// Has `partition::on_wake` called by then. With a delay, only from the partition's own turn.
   void wake(std::chrono::nanoseconds delay);
 
+  /// A thread that has borrowed a turn evicts here once that has ended, so that it cannot outrun
+  /// its own evictions.
+  void ask_for_room(map_id map);
+
   /// Readies the cache for a call to one key that is about to be delivered.
   void prefetch(chain_id chain, const wire::work& work, lookup_step step);
 
@@ -99,6 +107,17 @@ private:
     /// A bit of `alarms_`.
     std::uint32_t which;
   };
+
+  struct debt {
+    /// Whether this thread is in a turn that it has borrowed.
+    bool may_owe;
+    partition_actor* asked;
+    map_id map;
+  };
+  static inline thread_local constinit debt owed{};
+  static void make_room_as_owed();
+  /// Runs `action` in a turn that has been borrowed.
+  static void as_borrower(const auto& action);
 
   /// Queues a message that is no slice, and so does not wait for the backlog.
   void post(auto content) {

@@ -57,13 +57,14 @@ void feed::wait_for_tick(partition_id partition) {
   map().owner().time().request_tick();
 }
 
-void feed::consider(partition_id partition, std::unique_lock<std::mutex> lock) {
+void feed::consider(partition_id partition, std::unique_lock<std::mutex> lock, bool is_its_turn) {
   auto& own = readings_[partition];
   if (own.is_busy || !own.has_news || is_closed_ || !(follows_ || own.is_first))
     return;
-  // A partition that is written all the time is read once in a tick, and not once for each event.
+  // A partition that is written all the time waits its turn, and is not read for each event.
   const auto now = map().owner().time().now();
-  if (!own.is_urgent && now < own.last + timekeeper::tick_period)
+  if (!own.is_urgent &&
+      (now < own.last + timekeeper::tick_period || (!is_its_turn && !put_off_.empty())))
     return wait_for_tick(partition);
   own = {.is_busy = true, .is_first = own.is_first, .is_put_off = own.is_put_off, .last = now};
   const wire::journal_query query{setup_.marks[partition],
@@ -77,13 +78,17 @@ void feed::consider(partition_id partition, std::unique_lock<std::mutex> lock) {
 }
 
 void feed::tick() {
+  constexpr std::size_t reads_per_tick = 64;
   std::unique_lock lock{mutex_};
-  const auto due = std::exchange(put_off_, {});
-  for (const auto partition : due)
+  for (auto count = std::min(reads_per_tick, put_off_.size()); count != 0; --count) {
+    const auto partition = put_off_.front();
+    put_off_.pop_front();
     readings_[partition].is_put_off = false;
-  lock.unlock();
-  for (const auto partition : due)
-    consider(partition, std::unique_lock{mutex_});
+    consider(partition, std::move(lock), true);
+    lock = std::unique_lock{mutex_};
+  }
+  if (!put_off_.empty())
+    map().owner().time().request_tick();
 }
 
 void feed::on_answer(partition_id partition, std::optional<error> failure, std::string bytes) {
@@ -123,7 +128,10 @@ void feed::on_answer(partition_id partition, std::optional<error> failure, std::
 
 void feed::await_pages() {
   const auto bell = std::make_shared<promised<void>>();
-  bell->when_done(venue_(), [self = shared_from_this()] {
+  // An actor that has quit drops the delivery, which ends the feed.
+  auto end = [alive = shared_from_this()](feed* undelivered) { undelivered->close(std::nullopt); };
+  bell->when_done(venue_(), [due = std::unique_ptr<feed, decltype(end)>{this, end}]() mutable {
+    auto* self = due.release();
     if (is_abandoning)
       return;
     const std::scoped_lock delivering{self->delivery_};

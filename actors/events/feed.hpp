@@ -79,7 +79,8 @@ private:
     return partition < readings_.size() && setup_.only.value_or(partition) == partition;
   }
   /// Reads the partition if that is due. It releases `lock`.
-  void consider(partition_id partition, std::unique_lock<std::mutex> lock);
+  void consider(partition_id partition, std::unique_lock<std::mutex> lock,
+                bool is_its_turn = false);
   void wait_for_tick(partition_id partition);
   void on_answer(partition_id partition, std::optional<error> failure, std::string bytes);
   void deliver(const page& whole, const handler& on_event);
@@ -97,7 +98,7 @@ private:
   std::vector<reading> readings_;
   /// The partitions that have never answered.
   std::size_t unanswered_;
-  std::vector<partition_id> put_off_;
+  std::deque<partition_id> put_off_;
   std::vector<page> pages_;
   /// It is completed when there are pages.
   std::shared_ptr<promised<void>> bell_;

@@ -96,7 +96,7 @@ statistics runtime::stats() const {
           .job_processors = jobs_.processors(),
           .lost_members = lost_members_,
           .repairs = repairs_,
-          .memory = static_cast<std::size_t>(homes_.memory().used.load())};
+          .memory = static_cast<std::size_t>(homes_.bytes.used.load())};
 }
 
 map_core runtime::open_map(std::string_view name, const store_type& type,

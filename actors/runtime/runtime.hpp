@@ -97,6 +97,9 @@ private:
   void wake(partition_id partition, std::chrono::nanoseconds delay) override {
     partition_at(partition).wake(delay);
   }
+  void ask_for_room(partition_id partition, map_id map) override {
+    partition_at(partition).ask_for_room(map);
+  }
   void offload(std::function<void()> work) override { offloaded_.post(std::move(work)); }
   void report(const wire::divergence& what) override;
   void hand_over(wire::chain_at which) override;

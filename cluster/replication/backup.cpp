@@ -9,6 +9,7 @@ public:
 
   timestamp time() override { return update_.time; }
   std::uint64_t seed() override { return update_.seed; }
+  std::uint32_t journal_bytes() override { return update_.journal_bytes; }
 
 private:
   const wire::update& update_;

@@ -10,7 +10,7 @@ namespace partita::detail {
 /// repeat and took back, it stands still until the copy before it levels it.
 class backup {
 public:
-  explicit backup(replica& copy) : copy_(copy), memory_(copy.host.homes().memory()) {}
+  explicit backup(replica& copy) : copy_(copy), memory_(copy.host.homes().bytes) {}
 
   void on(const wire::update& update);
   void on(const wire::transfer& piece);

@@ -81,6 +81,13 @@ void partition::on_wake() {
       head->on_wake();
 }
 
+void partition::make_room(map_id map) {
+  catch_up();
+  if (const auto defined = map_->maps.find(map); defined != map_->maps.end())
+    if (auto* head = primary_for(defined->second.family()))
+      head->make_room(map);
+}
+
 primary* partition::primary_for(family kin) {
   catch_up();
   auto* held = seat_for(kin);

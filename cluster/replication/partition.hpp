@@ -24,6 +24,7 @@ public:
 
   /// Lets its primaries do what has come due.
   void on_wake();
+  void make_room(map_id map);
 
   /// Null unless this member heads the chain.
   primary* primary_for(family kin);

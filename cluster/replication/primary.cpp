@@ -1,6 +1,12 @@
 #include "partita/cluster/replication/primary.hpp"
 
 namespace partita::detail {
+namespace {
+
+/// With no room in the chain, it looks again after so long.
+constexpr std::chrono::milliseconds soon{5};
+
+} // namespace
 
 timestamp primary::fresh_stamp::time() {
   auto& copy = owner_.copy_;
@@ -13,6 +19,12 @@ std::uint64_t primary::fresh_stamp::seed() {
   if (!seed_)
     seed_ = owner_.dice_.roll();
   return *seed_;
+}
+
+std::uint32_t primary::fresh_stamp::journal_bytes() {
+  if (journal_bytes_ == 0)
+    journal_bytes_ = owner_.homes_.journal_bytes();
+  return journal_bytes_;
 }
 
 void primary::maintain(map_store& entries, stamp& now, const auto& duty) {
@@ -30,7 +42,8 @@ void primary::fresh_stamp::expire(map_store& entries) {
     owner_.maintain(entries, *this, [&](execution& run) { entries.expire(run); });
 }
 
-primary::primary(replica& copy) : copy_(copy), dice_(copy.host.random()) {
+primary::primary(replica& copy)
+    : copy_(copy), homes_(copy.host.homes()), dice_(copy.host.random()) {
   if (offloader::has_legacy(copy))
     offloader_ = std::make_unique<offloader>(*this, copy);
 }
@@ -107,6 +120,7 @@ void primary::on_wake() {
     due.earliest = std::min(due.earliest, entries->upkeep.expiry.next_due());
     entries->settle_accounts(); // another partition may have asked it to evict
   }
+  due.lacks_room = false; // or two partitions could ask each other for ever
   follow_up();
   if (handover_)
     handover_->proceed();
@@ -120,24 +134,40 @@ std::optional<error> primary::run_at_once(const wire::work& work, live_operation
   return std::move(run.failure);
 }
 
-void primary::catch_up() {
+void primary::make_room(map_id map) {
+  if (const auto held = copy_.stores.all().find(map); held != copy_.stores.all().end())
+    held->second.of_map->settle_accounts();
+  copy_.stores.agenda.lacks_room = false;
+  evict();
+}
+
+void primary::evict() {
   auto& due = copy_.stores.agenda;
-  auto& host = copy_.host;
-  const bool is_held_up = offloader_ && !offloader_->proceed();
   fresh_stamp now{*this};
+  const bool has_own = !due.overfull.empty();
   while (!due.overfull.empty() && has_room()) {
     const auto map = due.overfull.back();
     if (const auto held = copy_.stores.all().find(map); held != copy_.stores.all().end())
       maintain(*held->second.of_map, now, [&](execution& run) {
         if (const auto other = held->second.of_map->evict(run))
-          host.wake(*other, {});
+          copy_.host.ask_for_room(*other, map);
       });
     std::erase(due.overfull, map);
   }
-  // With no room in the chain, it looks again at a tick's distance.
-  constexpr std::chrono::milliseconds soon{5};
-  if (is_held_up || !due.overfull.empty())
+  if (!due.overfull.empty())
+    copy_.host.wake(due.partition, soon);
+  if (const auto largest =
+          std::exchange(due.lacks_room, false) && !has_own ? homes_.largest_cache() : nullptr)
+    copy_.host.ask_for_room(largest->coldest_partition(), largest->id);
+}
+
+void primary::catch_up() {
+  const auto& due = copy_.stores.agenda;
+  auto& host = copy_.host;
+  if (offloader_ && !offloader_->proceed())
     host.wake(due.partition, soon);
+  evict();
+  fresh_stamp now{*this};
   if (due.earliest < alarm_) {
     alarm_ = due.earliest;
     const auto least = has_room() ? timestamp::duration{} : soon;
@@ -193,6 +223,7 @@ void primary::run(const wire::request& request, live_operation* live) {
     update.action = must_follow ? wire::action::run : wire::action::survey;
     update.digest = run.digest;
     update.seed = stamp.seed();
+    update.journal_bytes = stamp.journal_bytes();
   }
   enter(update, run);
   copy_.pass_on(update);

@@ -22,6 +22,8 @@ public:
   void on_new_epoch();
   void on_link_up(member_id peer);
   void on_wake();
+  /// Has the map evict if it is still too large.
+  void make_room(map_id map);
 
   /// Whether it is the only copy, is to stay so, and has no call waiting.
   bool is_alone() const noexcept { return !copy_.next() && !handover_ && !has_parked(); }
@@ -40,12 +42,14 @@ private:
 
     timestamp time() override;
     std::uint64_t seed() override;
+    std::uint32_t journal_bytes() override;
     void expire(map_store& entries) override;
 
   private:
     primary& owner_;
     std::optional<timestamp> time_;
     std::optional<std::uint64_t> seed_;
+    std::uint32_t journal_bytes_ = 0;
   };
 
   bool has_parked() const noexcept { return offloader_ && !offloader_->is_idle(); }
@@ -71,14 +75,17 @@ private:
   /// Does what the latest calls have left to do.
   void follow_up() {
     const auto& due = copy_.stores.agenda;
-    if (has_parked() || due.earliest < alarm_ || !due.overfull.empty()) [[unlikely]]
+    if (has_parked() || due.earliest < alarm_ || due.lacks_room || !due.overfull.empty())
+        [[unlikely]]
       catch_up();
   }
   void catch_up();
+  void evict();
   /// Runs one of the store's own duties as an update.
   void maintain(map_store& entries, stamp& now, const auto& duty);
 
   replica& copy_;
+  map_homes& homes_;
   dice dice_;
   std::unique_ptr<handover> handover_;
   /// Null until a call is slow.

@@ -22,6 +22,8 @@ public:
   virtual std::size_t slice_entries(const processor_type& type) const noexcept = 0;
   /// Has the partition's `on_wake` called, after `delay` at the latest. With none, any thread may.
   virtual void wake(partition_id partition, std::chrono::nanoseconds delay) = 0;
+  /// Has the partition's `make_room` or `on_wake` called, before this thread goes on if it can.
+  virtual void ask_for_room(partition_id partition, map_id map) = 0;
   /// Runs `work` where it may take long.
   virtual void offload(std::function<void()> work) = 0;
   /// A backup could not reproduce an update, and is being repaired.

@@ -18,6 +18,8 @@ struct agenda {
 
   /// No entry expires earlier.
   timestamp earliest = lifetime::never;
+  /// Whether the member is past its limit, and has a cache that could make room.
+  bool lacks_room = false;
   /// The maps that are to evict.
   std::vector<map_id> overfull = {};
 };

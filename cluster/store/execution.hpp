@@ -16,6 +16,8 @@ class stamp {
 public:
   virtual timestamp time() = 0;
   virtual std::uint64_t seed() = 0;
+  /// The most that a journal may keep, whatever its map's options say.
+  virtual std::uint32_t journal_bytes() { return limits::value_bytes; }
 
   /// A primary removes what has expired by that time, in updates that go before the call's.
   virtual void expire(map_store& /*entries*/) {}

@@ -7,6 +7,9 @@ namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
 
+/// How far a member may be past its limit while another partition is to evict.
+constexpr double leeway = 1.125;
+
 void swap_out(auto& rows, std::uint32_t number) {
   rows[number] = rows.back();
   rows.pop_back();
@@ -26,7 +29,7 @@ footprint::~footprint() {
 
 void footprint::attach(map_home& home, agenda& told) noexcept {
   agenda_ = &told;
-  if (home.has_limit() || home.member_bytes.is_limited())
+  if (home.has_limit() || home.member.bytes.is_limited())
     home_ = &home;
 }
 
@@ -35,7 +38,7 @@ void footprint::admit(std::optional<std::uint32_t> number, std::size_t weight) {
   if (growth <= 0)
     return;
   if (home_->evicts()) {
-    for (const auto* limit : {&home_->bytes, &home_->member_bytes})
+    for (const auto* limit : {&home_->bytes, &home_->member.bytes})
       if (limit->is_limited() && std::cmp_greater(weight, limit->limit.load()))
         throw error{errc::memory_limit,
                     fmt::format("the entry takes {} bytes, and the member has room for {} in all",
@@ -52,7 +55,10 @@ void footprint::admit(std::optional<std::uint32_t> number, std::size_t weight) {
   if (!number)
     check(home_->entries, "its share of the map's max_entries");
   check(home_->bytes, "its share of the map's max_bytes");
-  check(home_->member_bytes, "its memory_limit");
+  // Caches make room, unless they are far behind with that.
+  if (const auto& all = home_->member;
+      all.bytes.used - all.evictable > all.bytes.limit || all.bytes.is_past(leeway))
+    check(all.bytes, "its memory_limit");
 }
 
 void footprint::refuse(std::string_view what, const gauge& full) const {
@@ -100,6 +106,8 @@ void footprint::settle(std::size_t more) noexcept {
   const auto rows = std::ssize(weights_);
   const bool has_new_role = is_booked_as_primary_ != agenda_->is_primary;
   book({rows, total_ + rows * static_cast<std::int64_t>(more)}, agenda_->is_primary);
+  agenda_->lacks_room |=
+      agenda_->is_primary && home_->member.bytes.is_past() && home_->member.evictable != 0;
   if (!home_->evicts())
     return;
   if (ranks_.size() <= sample || has_new_role ||
@@ -112,20 +120,27 @@ void footprint::settle(std::size_t more) noexcept {
 bool footprint::is_overfull() const noexcept {
   return agenda_->is_primary && home_->evicts() &&
          (owed_ != 0 || home_->entries.is_past() || home_->bytes.is_past() ||
-          home_->member_bytes.is_past());
+          (home_->member.bytes.is_past() && is_among_the_largest()));
+}
+
+bool footprint::is_among_the_largest() const {
+  const auto twice_own = 2 * home_->bytes.used;
+  if (twice_own >= home_->member.evictable || home_->member.bytes.is_past(leeway))
+    return true;
+  const auto largest = home_->member.largest_cache();
+  return !largest || twice_own >= largest->bytes.used;
 }
 
 std::optional<partition_id> footprint::colder_partition() const noexcept {
   // The other may be busy, so it is not relied on for long.
   const bool is_urgent = owed_ != 0 || home_->entries.is_past(2) || home_->bytes.is_past(2) ||
-                         home_->member_bytes.is_past(1.125);
+                         home_->member.bytes.is_past(leeway);
   if (ranks_.size() > sample || (is_urgent && !ranks_.empty()))
     return std::nullopt;
-  const auto& all = home_->coldest;
-  const auto lowest = std::ranges::min_element(all, {}, [](auto& r) { return r.load(relaxed); });
-  if (lowest->load(relaxed) >= all[agenda_->partition].load(relaxed))
-    return std::nullopt;
-  return static_cast<partition_id>(lowest - all.begin());
+  const auto other = home_->coldest_partition();
+  const bool is_colder =
+      home_->coldest[other].load(relaxed) < home_->coldest[agenda_->partition].load(relaxed);
+  return is_colder ? std::optional{other} : std::nullopt;
 }
 
 std::optional<std::uint32_t> footprint::take_victim() noexcept {
@@ -146,11 +161,13 @@ void footprint::book(amounts now, bool as_primary) noexcept {
       to.used += amount;
   };
   const auto was = std::exchange(booked_, now);
-  add(home_->member_bytes, now.bytes - was.bytes);
+  add(home_->member.bytes, now.bytes - was.bytes);
   const auto before = std::exchange(is_booked_as_primary_, as_primary) ? was : amounts{};
   const auto after = as_primary ? now : amounts{};
   add(home_->entries, after.entries - before.entries);
   add(home_->bytes, after.bytes - before.bytes);
+  if (home_->evicts() && after.bytes != before.bytes)
+    home_->member.evictable += after.bytes - before.bytes;
 }
 
 std::uint32_t footprint::coldest_row() noexcept {

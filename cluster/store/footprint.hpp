@@ -50,6 +50,8 @@ private:
 
   void book(amounts now, bool as_primary) noexcept;
   [[noreturn]] void refuse(std::string_view what, const gauge& full) const;
+  /// Whether the map is one of those that evict for the member's sake.
+  bool is_among_the_largest() const;
   std::uint32_t coldest_row() noexcept;
   void publish() noexcept;
 

@@ -12,6 +12,7 @@ void journal::attach(std::shared_ptr<map_home> home, chain_id chain, epoch born,
 void journal::commit(execution& run) {
   if (begun_.empty())
     return;
+  most_bytes_ = std::min<std::size_t>(home_->options.journal_bytes, run.stamp.journal_bytes());
   if (begun_.size() == 1) {
     append(written_.view());
   } else {
@@ -26,7 +27,7 @@ void journal::commit(execution& run) {
   for (auto number = head() - std::min(begun_.size(), size()); number != head(); ++number)
     run.note(journal_of(home_->id), static_cast<position>(number));
   run.written += written_.size();
-  book(bytes_ + size() * sizeof(std::string));
+  book(taken());
   if (!watchers_.empty())
     nudge(begun_.size(), written_.size());
   written_.reset(4 * limits::kib);
@@ -95,15 +96,14 @@ std::vector<position> journal::load(std::string_view values) {
     bytes_ += event.size() - events_[offset].size();
     events_[offset] = event;
   }
-  book(bytes_ + size() * sizeof(std::string));
+  book(taken());
   return places;
 }
 
 void journal::append(std::string_view event) {
   const auto& options = home_->options;
   std::string spare;
-  while (!events_.empty() &&
-         (size() >= options.journal || bytes_ + event.size() > options.journal_bytes))
+  while (!events_.empty() && (size() >= options.journal || taken() + event.size() > most_bytes_))
     spare = drop_first();
   if (spare.capacity() < event.size() || spare.capacity() > event.size() + event.size() / 4)
     std::string{}.swap(spare);
@@ -126,7 +126,7 @@ void journal::nudge(std::size_t events, std::size_t bytes) {
     each.events += events;
     each.bytes += bytes;
     const bool is_urgent = each.events >= std::min(large_batch, options.journal / 4) ||
-                           each.bytes >= options.journal_bytes / 4;
+                           each.bytes + each.events * sizeof(std::string) >= most_bytes_ / 4;
     if (is_first || is_urgent)
       out_->send(each.who, wire::nudge{chain_, home_->id, is_urgent});
     return is_urgent;
@@ -134,8 +134,8 @@ void journal::nudge(std::size_t events, std::size_t bytes) {
 }
 
 void journal::book(std::size_t bytes) noexcept {
-  if (home_ && home_->member_bytes.is_limited())
-    home_->member_bytes.used += static_cast<std::int64_t>(bytes - std::exchange(booked_, bytes));
+  if (home_ && home_->member.bytes.is_limited())
+    home_->member.bytes.used += static_cast<std::int64_t>(bytes - std::exchange(booked_, bytes));
 }
 
 } // namespace partita::detail

@@ -57,6 +57,7 @@ private:
   };
 
   std::uint64_t head() const noexcept { return first_ + events_.size(); }
+  std::size_t taken() const noexcept { return bytes_ + size() * sizeof(std::string); }
   void append(std::string_view event);
   std::string drop_first();
   void nudge(std::size_t events, std::size_t bytes);
@@ -70,6 +71,7 @@ private:
   std::uint64_t first_ = 0;
   std::deque<std::string> events_;
   std::size_t bytes_ = 0;
+  std::size_t most_bytes_ = 0;
   std::size_t booked_ = 0;
 
   buffer written_;

@@ -12,11 +12,11 @@ std::int64_t share_of(std::size_t limit, double share) {
 
 } // namespace
 
-map_home::map_home(map_id which, map_definition agreed, std::size_t partitions, gauge& of_member,
-                   const catalog& types)
+map_home::map_home(map_id which, map_definition agreed, std::size_t partitions,
+                   map_homes& of_member, const catalog& types)
     : id(which),
       definition(std::move(agreed)),
-      member_bytes(of_member),
+      member(of_member),
       coldest(evicts() ? partitions : 0),
       types_(types) {
   std::ranges::fill(coldest, no_rank);
@@ -25,6 +25,11 @@ map_home::map_home(map_id which, map_definition agreed, std::size_t partitions, 
 void map_home::apportion(double share) noexcept {
   entries.limit = share_of(options.max_entries, share);
   bytes.limit = share_of(options.max_bytes, share);
+}
+
+partition_id map_home::coldest_partition() const noexcept {
+  const auto rank = [](const auto& each) { return each.load(std::memory_order_relaxed); };
+  return static_cast<partition_id>(std::ranges::min_element(coldest, {}, rank) - coldest.begin());
 }
 
 const backing_type& map_home::backing() const {
@@ -46,7 +51,7 @@ void map_home::with_backing(const std::function<void(detail::backing&)>& action)
 
 map_homes::map_homes(member_id self, std::size_t memory_limit, const catalog& types)
     : self_(self), types_(types) {
-  memory_.limit = share_of(memory_limit, 1);
+  bytes.limit = share_of(memory_limit, 1);
 }
 
 std::shared_ptr<map_home> map_homes::home_of(map_id map, const cluster_map& cluster) {
@@ -57,7 +62,7 @@ std::shared_ptr<map_home> map_homes::home_of(map_id map, const cluster_map& clus
   auto home = homes_[map].lock();
   if (!home) {
     homes_[map] = home =
-        std::make_shared<map_home>(map, defined->second, cluster.partitions(), memory_, types_);
+        std::make_shared<map_home>(map, defined->second, cluster.partitions(), *this, types_);
     apportion(*home, latest_ && latest_->version > cluster.version ? *latest_ : cluster);
   }
   return home;
@@ -70,6 +75,30 @@ void map_homes::follow(map_version cluster) {
   for (const auto& each : homes_)
     if (const auto home = each.second.lock())
       apportion(*home, *latest_);
+  if (bytes.is_limited())
+    apportion_journals();
+}
+
+std::shared_ptr<map_home> map_homes::largest_cache() {
+  std::shared_ptr<map_home> largest;
+  const std::scoped_lock lock{mutex_};
+  for (const auto& each : homes_)
+    if (auto home = each.second.lock();
+        home && home->evicts() && home->bytes.used > (largest ? largest->bytes.used.load() : 0))
+      largest = std::move(home);
+  return largest;
+}
+
+void map_homes::apportion_journals() {
+  std::map<family, std::int64_t> copies;
+  latest_->for_each_chain(
+      [&](chain_id id, const chain& each) { copies[id.family] += each.involves(self_) ? 1 : 0; });
+  std::int64_t journals = 0;
+  for (const auto& [id, map] : latest_->maps)
+    journals += map.options.journal != 0 ? copies[map.family()] : 0;
+  const auto share = bytes.limit / 4 / std::max<std::int64_t>(journals, 1);
+  journal_bytes_ =
+      static_cast<std::uint32_t>(std::clamp<std::int64_t>(share, 1, limits::value_bytes));
 }
 
 void map_homes::apportion(map_home& home, const cluster_map& cluster) const {

@@ -22,12 +22,14 @@ struct gauge {
   }
 };
 
+class map_homes;
+
 /// One map on one member.
 class map_home {
 public:
   static constexpr std::uint64_t no_rank = std::numeric_limits<std::uint64_t>::max();
 
-  map_home(map_id which, map_definition agreed, std::size_t partitions, gauge& of_member,
+  map_home(map_id which, map_definition agreed, std::size_t partitions, map_homes& of_member,
            const catalog& types);
 
   bool has_limit() const noexcept { return options.max_entries != 0 || options.max_bytes != 0; }
@@ -36,6 +38,9 @@ public:
 
   /// Gives the member the share of the limits that it has of the primaries.
   void apportion(double share) noexcept;
+
+  /// The partition with the lowest rank. Requires that it evicts.
+  partition_id coldest_partition() const noexcept;
 
   /// Requires a backing store. Throws `unknown_type` if the program lacks that.
   const backing_type& backing() const;
@@ -49,8 +54,7 @@ public:
   /// Of the copies that are primaries.
   gauge entries;
   gauge bytes;
-  /// Of every copy of every map.
-  gauge& member_bytes;
+  map_homes& member;
 
   /// For eviction: a count of uses, the rank of the last victim, and each partition's lowest rank.
   std::atomic<std::uint64_t> uses{0};
@@ -73,14 +77,26 @@ public:
 
   void follow(map_version cluster);
 
-  const gauge& memory() const noexcept { return memory_; }
+  /// What one copy of a journal may take, so that all together take a quarter of the limit.
+  std::uint32_t journal_bytes() const noexcept {
+    return journal_bytes_.load(std::memory_order_relaxed);
+  }
+
+  /// The map that has most to evict. Null if none has anything.
+  std::shared_ptr<map_home> largest_cache();
+
+  /// Of every copy of every map.
+  gauge bytes;
+  /// Those that are the primaries' of maps that evict.
+  std::atomic<std::int64_t> evictable{0};
 
 private:
   void apportion(map_home& home, const cluster_map& cluster) const;
+  void apportion_journals();
 
   member_id self_;
   const catalog& types_;
-  gauge memory_;
+  std::atomic<std::uint32_t> journal_bytes_{limits::value_bytes};
   std::mutex mutex_;
   map_version latest_;
   std::map<map_id, std::weak_ptr<map_home>> homes_;

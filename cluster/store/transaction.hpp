@@ -62,6 +62,8 @@ public:
       run_.changed.reserve(entries);
   }
 
+  void expect_additions(std::size_t entries) { added_.reserve(entries); }
+
   void finish() {
     hash_scratch();
     if (run_.is_backup && run_.digest != run_.expected_digest) {

@@ -257,6 +257,9 @@ private:
       number = find(place, keys[i++]);
 
     transaction<K, V> changes{shelf_, kind.style, run};
+    if (!kind.style.read_only)
+      changes.expect_additions(static_cast<std::size_t>(
+          std::ranges::count_if(found, [](auto& each) { return !each.second; })));
     for (auto i = from; i < keys.size() && !run.ends_before(i, i - from); ++i) {
       const auto& [place, number] = found[i - from];
       visit_and_report(changes, place, keys[i], number, *processors[i % processors.size()], kind,

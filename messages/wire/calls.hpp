@@ -151,6 +151,8 @@ struct update {
   timestamp time;
   std::uint64_t seed = 0;
   std::uint64_t digest = 0;
+  /// What the primary's member allows one journal.
+  std::uint32_t journal_bytes = 0;
   wire::answer answer;
   /// Asks the tail for a `confirmation`.
   bool confirm = false;
@@ -160,7 +162,7 @@ struct update {
   void serialize(auto& ar, unsigned) {
     ar & chain & epoch & sequence & ticket & action & answer & confirm & maps;
     if (action != action::pass)
-      ar & work & time & seed & digest;
+      ar & work & time & seed & digest & journal_bytes;
   }
 };
 

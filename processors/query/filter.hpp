@@ -27,8 +27,10 @@ class filter_for final : public filter<K, V> {
 public:
   static constexpr bool is_predicate =
       std::is_class_v<F> && std::is_invocable_r_v<bool, F&, const K&, const V&>;
-  static_assert(is_predicate, "partita: a predicate is a function object or a lambda with the "
-                              "signature `bool(const K&, const V&)`");
+  static_assert(
+      is_predicate,
+      "partita: a predicate is a function object or a lambda with the "
+      "signature `bool(const K&, const V&)`; wrap one of the value alone in partita::where");
 
   explicit filter_for(F predicate) : predicate_(std::move(predicate)) {}
 

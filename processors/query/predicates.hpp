@@ -167,14 +167,40 @@ struct attribute_type<field_of<Member>> {
   using type = owned_item<std::invoke_result_t<Part Whole::*, const Whole&>>;
 };
 
+[[noreturn]] void refuse_bound(long double given);
+
+/// What an attribute of type `T` is compared with. A number must fit a whole `T` exactly.
+template <class T>
+struct comparand {
+  template <class U = T>
+    requires std::is_convertible_v<U, T> || std::is_same_v<owned_item<U>, T>
+  explicit(false) comparand(U given) : value(exactly(std::move(given))) {}
+
+  template <class U>
+  static T exactly(U given) {
+    if constexpr (std::is_integral_v<T> && std::is_arithmetic_v<U>) {
+      using wide = long double;
+      const auto exact = static_cast<wide>(given);
+      if (!(exact >= wide{std::numeric_limits<T>::min()} &&
+            exact <= wide{std::numeric_limits<T>::max()}) ||
+          static_cast<wide>(static_cast<T>(given)) != exact)
+        refuse_bound(exact);
+    }
+    return static_cast<T>(std::move(given));
+  }
+
+  T value;
+};
+
 /// Makes predicates about what `F` gives for an entry.
 template <class F, index_kind Index>
 class attribute {
 public:
   using type = typename attribute_type<F>::type;
+  using given = comparand<type>;
 
   /// Equal as keys are: when they serialize the same fields.
-  among<F, type, Index> equals(type wanted) const { return in({std::move(wanted)}); }
+  among<F, type, Index> equals(given wanted) const { return in({std::move(wanted.value)}); }
 
   among<F, type, Index> in(std::vector<type> wanted) const {
     among<F, type, Index> made;
@@ -185,11 +211,13 @@ public:
   }
 
   /// Both ends are included.
-  auto between(type low, type high) const { return range(std::move(low), std::move(high), false); }
-  auto at_least(type low) const { return range(std::move(low), {}, false); }
-  auto at_most(type high) const { return range({}, std::move(high), false); }
-  auto above(type low) const { return range(std::move(low), {}, true); }
-  auto below(type high) const { return range({}, std::move(high), true); }
+  auto between(given low, given high) const {
+    return range(std::move(low.value), std::move(high.value), false);
+  }
+  auto at_least(given low) const { return range(std::move(low.value), {}, false); }
+  auto at_most(given high) const { return range({}, std::move(high.value), false); }
+  auto above(given low) const { return range(std::move(low.value), {}, true); }
+  auto below(given high) const { return range({}, std::move(high.value), true); }
 
 private:
   static within<F, type, Index> range(std::optional<type> low, std::optional<type> high,

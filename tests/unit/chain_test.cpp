@@ -139,6 +139,9 @@ private:
     void wake(partition_id /*partition*/, std::chrono::nanoseconds /*delay*/) override {
       FAIL("nothing expires");
     }
+    void ask_for_room(partition_id /*partition*/, map_id /*map*/) override {
+      FAIL("nothing evicts");
+    }
     void offload(std::function<void()> /*work*/) override { FAIL("nothing is offloaded"); }
 
     three_copies& owner;

@@ -74,6 +74,9 @@ TEST_CASE("a write that the store refuses changes nothing") {
   CHECK(refusal.outcome() == outcome::not_applied);
   CHECK(copies(map, "ada") == held(2, 5));
   CHECK(events.heard().empty());
+  check_error(
+      error_of([&] { map.execute_on_key("ada", [](counter& e) { ++e.edit(), e.evict(); }); }),
+      errc::invalid_argument, {"expire_after"});
   db.table.execute("DROP TABLE accounts");
   check_error(error_of([&] { return map.get("bob"); }), errc::store_failed, {"load", "accounts"});
   CHECK(map.get("ada") == 5);

@@ -53,6 +53,10 @@ TEST_CASE("another node goes on from a listener's bookmark") {
   map.put("k", 3);
   CHECK(second.heard() == lines{"updated k 1 2", "updated k 2 3"});
   check_error(error_of([&] { return map.changes().from({}); }), errc::invalid_argument, {"271"});
+  const auto of_one_key = map.changes().of("k").read().next;
+  CHECK(map.changes().from(of_one_key).of("k").read().events.empty());
+  check_error(error_of([&] { return map.changes().from(of_one_key).read(); }),
+              errc::invalid_argument, {"one key"});
 }
 
 TEST_CASE("events are filtered where they lie, by key and by old or new value") {
@@ -102,6 +106,25 @@ TEST_CASE("a listener hears of a reset, outlives its own exceptions, and ends wi
   check_error(error_of([&] { clumsy.ended().get(); }), errc::no_map);
   check_error(error_of([&] { return open_with(sim.client(), {}).changes(); }),
               errc::invalid_argument, {"journal"});
+}
+
+TEST_CASE("a listener in an actor ends when that quits") {
+  harness::cluster sim;
+  const auto map = open_with(sim.node(0), {.journal = 8});
+  for (int i = 0; i < 6; ++i)
+    map.put("k", i);
+  int calls = 0;
+  partita::listener outside;
+  const auto actor = sim.node(0).system().spawn([&](caf::event_based_actor* self) {
+    outside = map.changes().from_start().listen(self, [&calls, self](const counter_event&) {
+      if (++calls == 2)
+        self->quit();
+    });
+  });
+  sim.run_until([&] { return calls != 0; });
+  outside.ended().get();
+  CHECK(calls == 2);
+  CHECK(map.changes().from(outside.position()).of("k").read().events.size() == 4);
 }
 
 TEST_CASE("a listener that has heard everything sends nothing") {

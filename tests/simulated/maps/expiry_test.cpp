@@ -35,6 +35,8 @@ TEST_CASE("a processor reads, sets and clears an expiry, and a throw changes non
   CHECK(!map.expire_after("absent", 20s));
   CHECK(!map.put_if_absent("usual", 2, 1h));
   map.execute_on_key("endless", [](counter& e) { e.never_expire(); });
+  map.execute_on_key("huge",
+                     [](counter& e) { e.expire_at(std::chrono::sys_days{9999y / 12 / 31}); });
   error_of([&] {
     map.execute_on_key("usual", [](counter& e) {
       e.never_expire();

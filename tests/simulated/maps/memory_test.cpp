@@ -81,6 +81,46 @@ TEST_CASE("a cache's backups drop what its primaries evict") {
   CHECK(cache.size() == 300);
 }
 
+TEST_CASE("a caller that runs its own calls cannot outrun its evictions") {
+  const partita::node node;
+  const auto cache = node.map<std::string, number>("cache", {.cache = true, .max_entries = 100});
+  int misses = 0;
+  for (const auto& key : keys(3000)) {
+    cache.put(key, 1);
+    misses += cache.contains(key) ? 0 : 1;
+  }
+  CHECK(misses == 0);
+  CHECK(eventually([&] { return cache.size() == 100; }));
+}
+
+TEST_CASE("an idle cache that fills a member makes room for other maps") {
+  constexpr std::size_t limit = 200'000;
+  harness::cluster sim{{.members = 1, .settings = {.memory_limit = limit}}};
+  fill(open_with(sim.node(0), {.cache = true}, "idle"), 5000);
+  sim.settle();
+  for (const bool is_cache : {true, false}) {
+    const auto map = open_with(sim.node(0), {.cache = is_cache}, is_cache ? "busy" : "plain");
+    for (const auto& key : keys(400))
+      map.put(key, 1);
+    CHECK(map.size() == 400);
+  }
+  sim.settle();
+  CHECK(memory_of(sim) <= limit);
+}
+
+TEST_CASE("journals keep to a quarter of a member's limit, on every copy alike") {
+  constexpr std::size_t limit = 100'000;
+  harness::cluster sim{{.members = 2, .settings = {.partitions = 4, .memory_limit = limit}}};
+  const auto map = open_with(sim.node(0), {.journal = 10'000});
+  for (int round = 0; round < 30; ++round)
+    fill(map, 100);
+  map.clear();
+  CHECK(sim.node(1).stats().memory < limit * 26 / 100);
+  CHECK(sim.check_copies());
+  fill(map, 100);
+  CHECK(map.changes().from_start().read().events.front().kind == partita::event_kind::lost);
+}
+
 TEST_CASE("a destroyed map gives back its memory and its name") {
   harness::cluster sim{{.settings = {.partitions = 7, .memory_limit = plenty}}};
   const auto map = open_with(sim.client(), {.journal = 100});

@@ -38,6 +38,9 @@ TEST_CASE("an index follows a processor's edit, and a listener sees both values"
   CHECK(map.query(by_value.between(0, 11)).count() == 0);
   CHECK(map.query(by_value.equals(15)).keys().to_vector() == lines{"k"});
   CHECK(events.heard() == lines{"updated k 10 15"});
+  for (const double unfit : {2.5, 1e30})
+    check_error(error_of([&] { return by_value.at_most(unfit); }), errc::invalid_argument,
+                {"does not fit"});
 }
 
 TEST_CASE("queries and execute_on_entries look only at what an index gives") {
