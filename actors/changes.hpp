@@ -51,7 +51,7 @@ namespace detail {
 class changes_core {
 public:
   /// Throws `invalid_argument` if the map keeps no journal.
-  changes_core(const map_core& map, std::string no_key);
+  changes_core(const map_core& whole, std::string no_key);
 
   void start_at(std::vector<wire::journal_mark> marks);
 

@@ -60,7 +60,7 @@ public:
   /// Opens the map, which is made if it is new. Throws `map_conflict` if it exists with other types
   /// or options. Inside an actor this does not wait, and a conflict may fail the calls instead.
   template <class K, class V>
-  partita::map<K, V> map(std::string_view name, map_options options = {}) const {
+  partita::map<K, V> map(std::string_view name, const map_options& options = {}) const {
     return {opener(), name, options};
   }
 

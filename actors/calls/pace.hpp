@@ -63,7 +63,13 @@ public:
   }
 
   /// Stops it, and gives the time.
-  std::chrono::microseconds finish() noexcept { return stop(), std::chrono::microseconds{took_}; }
+  std::chrono::microseconds finish() noexcept {
+    if (running == this) {
+      running = nullptr;
+      book();
+    }
+    return std::chrono::microseconds{took_};
+  }
 
 private:
   static constexpr std::int64_t microseconds_per_credit = 16;

@@ -96,7 +96,7 @@ void feed::on_answer(partition_id partition, std::optional<error> failure, std::
   auto& own = readings_[partition];
   if (failure) {
     // A lost partition is read again when the cluster map changes.
-    if (own.is_first || !(may_pass(failure->code()) || failure->code() == errc::partition_lost))
+    if (own.is_first || (!may_pass(failure->code()) && failure->code() != errc::partition_lost))
       return lock.unlock(), close(std::move(failure));
     own.is_busy = false;
     own.has_news |= may_pass(failure->code());

@@ -61,7 +61,7 @@ void footprint::admit(std::optional<std::uint32_t> number, std::size_t weight) {
     check(all.bytes, "its memory_limit");
 }
 
-void footprint::refuse(std::string_view what, const gauge& full) const {
+void footprint::refuse(std::string_view what, const gauge& full) {
   throw error{errc::memory_limit,
               fmt::format("the write would take the member past {}, which is {}; remove entries, "
                           "raise the limit, or make the map a cache",

@@ -49,7 +49,7 @@ private:
   static constexpr std::size_t sample = 16;
 
   void book(amounts now, bool as_primary) noexcept;
-  [[noreturn]] void refuse(std::string_view what, const gauge& full) const;
+  [[noreturn]] static void refuse(std::string_view what, const gauge& full);
   /// Whether the map is one of those that evict for the member's sake.
   bool is_among_the_largest() const;
   std::uint32_t coldest_row() noexcept;

@@ -67,7 +67,7 @@ public:
 
   /// A map, for its asynchronous calls.
   template <class K, class V>
-  partita::map<K, V> map(std::string_view name, map_options options = {}) const {
+  partita::map<K, V> map(std::string_view name, const map_options& options = {}) const {
     return {host_.maps, name, options};
   }
 

@@ -181,9 +181,9 @@ struct comparand {
     if constexpr (std::is_integral_v<T> && std::is_arithmetic_v<U>) {
       using wide = long double;
       const auto exact = static_cast<wide>(given);
-      if (!(exact >= wide{std::numeric_limits<T>::min()} &&
-            exact <= wide{std::numeric_limits<T>::max()}) ||
-          static_cast<wide>(static_cast<T>(given)) != exact)
+      const bool is_in_range = exact >= wide{std::numeric_limits<T>::min()} &&
+                               exact <= wide{std::numeric_limits<T>::max()};
+      if (!is_in_range || static_cast<wide>(static_cast<T>(given)) != exact)
         refuse_bound(exact);
     }
     return static_cast<T>(std::move(given));
@@ -200,7 +200,7 @@ public:
   using given = comparand<type>;
 
   /// Equal as keys are: when they serialize the same fields.
-  among<F, type, Index> equals(given wanted) const { return in({std::move(wanted.value)}); }
+  among<F, type, Index> equals(const given& wanted) const { return in({wanted.value}); }
 
   among<F, type, Index> in(std::vector<type> wanted) const {
     among<F, type, Index> made;
@@ -211,13 +211,13 @@ public:
   }
 
   /// Both ends are included.
-  auto between(given low, given high) const {
-    return range(std::move(low.value), std::move(high.value), false);
+  auto between(const given& low, const given& high) const {
+    return range(low.value, high.value, false);
   }
-  auto at_least(given low) const { return range(std::move(low.value), {}, false); }
-  auto at_most(given high) const { return range({}, std::move(high.value), false); }
-  auto above(given low) const { return range(std::move(low.value), {}, true); }
-  auto below(given high) const { return range({}, std::move(high.value), true); }
+  auto at_least(const given& low) const { return range(low.value, {}, false); }
+  auto at_most(const given& high) const { return range({}, high.value, false); }
+  auto above(const given& low) const { return range(low.value, {}, true); }
+  auto below(const given& high) const { return range({}, high.value, true); }
 
 private:
   static within<F, type, Index> range(std::optional<type> low, std::optional<type> high,

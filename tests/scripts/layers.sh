@@ -21,5 +21,7 @@ for ((i = 0; i + 1 < ${#layers[@]}; ++i)); do
 done
 forbid 'only actors and what follows it know CAF' '#include <caf/|caf::' messages processors cluster
 forbid 'a protocol has no socket, thread, clock or randomness of its own' \
-  '#include <(thread|mutex|random|sys/|boost/asio)|_clock::now' cluster
+  '#include <(thread|random|sys/|boost/asio)|_clock::now' cluster
+forbid "no lock guards a partition, only what partitions share and an errand's way back" \
+  'mutex' --exclude='map_home.?pp' --exclude='offloader.?pp' cluster
 exit $status

@@ -55,7 +55,8 @@ void side_maps::step() {
   else if (shape < 7)
     map.submit_to_key(key, renew_offloaded{}, value, life).then(check);
   else if (shape == 7)
-    map.put_all_async({{key, value}, {(key + 1) % side_keys, value}, {(key + 2) % side_keys, value}});
+    map.put_all_async(
+        {{key, value}, {(key + 1) % side_keys, value}, {(key + 2) % side_keys, value}});
   else if (shape == 8)
     map.submit_to_entries(partita::bind(renew{}, value, life), by_value.above(value));
   else if (&map != &doomed_ || std::exchange(is_doomed_, true))
