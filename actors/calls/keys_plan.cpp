@@ -35,7 +35,7 @@ void keys_plan::drop_repeats() {
     auto at = mix(each.hash.bits());
     const auto slot = [&]() -> item*& { return seen[at & (seen.size() - 1)]; };
     while (slot() != nullptr &&
-           !(slot()->hash.bits() == each.hash.bits() && are_same_(key_of(*slot()), key_of(each))))
+           (slot()->hash.bits() != each.hash.bits() || !are_same_(key_of(*slot()), key_of(each))))
       ++at;
     if (slot() != nullptr && rule_ == repeats::refused)
       throw error{errc::invalid_argument, "a key is listed twice; give each one processor"};

@@ -60,7 +60,7 @@ double feature_rounds::run(clock::time_point until) {
   const auto start = clock::now();
   const auto seconds = [&] { return std::chrono::duration<double>{clock::now() - start}.count(); };
   const auto repeat = [&](auto step) {
-    double times = 0;
+    int times = 0;
     for (; times == 0 || clock::now() < until; ++times)
       (this->*step)();
     return times / seconds();

@@ -33,7 +33,7 @@ public:
   }
 
   template <class R>
-  R ask(const caf::actor& service, auto... message) {
+  R ask(const caf::actor& service, const auto&... message) {
     R answer{};
     self_->request(service, 30s, message...)
         .receive([&](R value) { answer = value; },

@@ -202,7 +202,7 @@ public:
   /// Equal as keys are: when they serialize the same fields.
   among<F, type, Index> equals(const given& wanted) const { return in({wanted.value}); }
 
-  among<F, type, Index> in(std::vector<type> wanted) const {
+  among<F, type, Index> in(const std::vector<type>& wanted) const {
     among<F, type, Index> made;
     for (auto&& each : wanted)
       made.wanted.emplace_back(key_hash::of<type>(each).bits(), each);

@@ -9,7 +9,7 @@ harness::options seeded(std::size_t members = 3) {
   return {.members = members, .seed = GENERATE(range<std::uint64_t>(0, 4))};
 }
 
-counters open_on_client(harness::cluster& sim, partita::map_options options = {}) {
+counters open_on_client(harness::cluster& sim, const partita::map_options& options = {}) {
   return sim.client().map<std::string, std::int64_t>("counters", options);
 }
 

@@ -86,7 +86,7 @@ TEST_CASE("a primary that dies just after its writer has run does not make a cal
   const auto stored = GENERATE(std::optional<number>{}, std::optional<number>{10});
   database db;
   if (stored)
-    db.table.store("ada", *stored, {});
+    db.table.store("ada", stored, {});
   harness::cluster sim;
   const auto map = open_with(sim.client(), {.store = partita::backed_by(watched_table{db.table})});
   watched_table::writes = 0;
@@ -99,7 +99,7 @@ TEST_CASE("a primary that dies just after its writer has run does not make a cal
 }
 
 TEST_CASE("a backed map evicts at its limit, and refuses what would pass its writer by") {
-  database db;
+  const database db;
   harness::cluster sim{{.members = 1}};
   const auto map =
       open_with(sim.node(0), {.max_entries = 5, .store = partita::backed_by(db.table)});

@@ -91,7 +91,7 @@ TEST_CASE("expired entries give their memory back untouched, wherever they have 
   sim.settle();
   sim.kill(0);
   sim.advance(20s);
-  CHECK(memory_of(sim) > 2 * 2000 * sizeof(std::string));
+  CHECK(memory_of(sim) > 2UL * 2000 * sizeof(std::string));
   sim.advance(11s);
   CHECK(memory_of(sim) == 0);
 }

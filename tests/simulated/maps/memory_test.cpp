@@ -19,8 +19,8 @@ TEST_CASE("a map's limit holds for the whole cluster, and its copies agree on wh
   harness::cluster sim;
   const auto map = open_with(sim.client(), {.max_bytes = 30'000});
   check_error(error_of([&] { fill(map, 2000); }), errc::memory_limit, {"max_bytes"});
-  CHECK(memory_of(sim) <= 2 * 30'000);
-  CHECK(memory_of(sim) > 2 * 29'000);
+  CHECK(memory_of(sim) <= 2UL * 30'000);
+  CHECK(memory_of(sim) > 2UL * 29'000);
   CHECK(sim.check_copies());
   CHECK(sim.node(0).stats().repairs == 0);
   const auto size = map.size();

@@ -119,7 +119,7 @@ TEST_CASE("pages meet each entry once although a primary dies, and fetch only wh
   sim.kill(0);
   for (const auto value : pages)
     seen.push_back(value);
-  CHECK(for_the_first < 2 * 2000 * sizeof(number));
+  CHECK(for_the_first < 2UL * 2000 * sizeof(number));
   CHECK(seen.size() == 2000);
   CHECK(std::set(seen.begin(), seen.end()).size() == 2000);
   CHECK(pages.next().empty());

@@ -31,7 +31,7 @@ std::optional<R> answer_to(const partita::future<R>& request) try {
 } // namespace
 
 TEST_CASE("two rate limiters together pass one burst and what has been earned since") {
-  CHECK(harness::explore(with_faults(), [](harness::cluster& sim) {
+  const auto found = harness::explore(with_faults(), [](harness::cluster& sim) {
     const auto limiter_on = [&](std::size_t member) {
       return sim.node(member).system().spawn(apps::rate_limiter,
                                              apps::open_buckets(sim.node(member)),
@@ -50,11 +50,12 @@ TEST_CASE("two rate limiters together pass one burst and what has been earned si
     sim.expect(burst[true] <= 5 && burst[true] + burst[std::nullopt] >= 5, "the burst is not 5");
     sim.advance(210s);
     sim.expect(burst[std::nullopt] != 0 || tally()[true] == 2, "two tokens were not earned");
-  }));
+  });
+  CHECK(found);
 }
 
 TEST_CASE("the inventory never sells what it lacks, and gets expired holds back") {
-  CHECK(harness::explore(with_faults(), [](harness::cluster& sim) {
+  const auto found = harness::explore(with_faults(), [](harness::cluster& sim) {
     const auto items = apps::open_stock(sim.node(0));
     const auto shop =
         sim.node(0).system().spawn(apps::inventory, items, std::chrono::milliseconds{30s});
@@ -62,6 +63,7 @@ TEST_CASE("the inventory never sells what it lacks, and gets expired holds back"
     items.put(sku, {.on_hand = 10});
     sim.start_faults();
     std::vector<partita::future<bool>> holds;
+    holds.reserve(8);
     for (number order = 0; order < 8; ++order)
       holds.push_back(sim.request<bool>(shop, sku, order, number{2}));
     sim.expect(std::ranges::count(holds, true, answer_to<bool>) <= 5, "more is held than there is");
@@ -74,11 +76,12 @@ TEST_CASE("the inventory never sells what it lacks, and gets expired holds back"
     sim.expect(sold >= sales[true] && sold <= sales[true] + sales[std::nullopt],
                "stock has leaked");
     sim.expect(sim.check_copies());
-  }));
+  });
+  CHECK(found);
 }
 
 TEST_CASE("the live totals come to what the positions hold") {
-  CHECK(harness::explore(with_faults(), [](harness::cluster& sim) {
+  const auto found = harness::explore(with_faults(), [](harness::cluster& sim) {
     const auto positions = apps::open_positions(sim.node(0));
     const auto desk = sim.node(0).system().spawn(apps::trade_desk, positions);
     const auto totals =
@@ -92,5 +95,6 @@ TEST_CASE("the live totals come to what the positions hold") {
     sim.advance(12s);
     return sim.request<number>(totals, std::string{"OAK"}).get() ==
            positions.query().values().aggregate(partita::aggregates::summing{});
-  }));
+  });
+  CHECK(found);
 }
