@@ -208,7 +208,7 @@ void primary::run(const wire::request& request, live_operation* live) {
   execution run{stamp};
   run.tracks = !is_alone();
   run.digests = forwards && !ships && !style.deterministic;
-  if (work.shape == wire::shape::scan || work.shape == wire::shape::keys)
+  if (work.shape == wire::shape::scan) // each slice of a list would read all its keys again
     if (const auto* type = find_processor(copy_.host.types(), work.processor))
       run.most_entries = copy_.host.slice_entries(*type);
   copy_.stores.execute(work, live, run);
