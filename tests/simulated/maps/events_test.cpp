@@ -115,12 +115,14 @@ TEST_CASE("a listener in an actor ends when that quits") {
     map.put("k", i);
   int calls = 0;
   partita::listener outside;
-  const auto actor = sim.node(0).system().spawn([&](caf::event_based_actor* self) {
-    outside = map.changes().from_start().listen(self, [&calls, self](const counter_event&) {
+  // With no argument, CAF 0.17 reads through a null pointer to an empty tuple.
+  const auto listen = [&](caf::event_based_actor* self, const counters& in) {
+    outside = in.changes().from_start().listen(self, [&calls, self](const counter_event&) {
       if (++calls == 2)
         self->quit();
     });
-  });
+  };
+  const auto actor = sim.node(0).system().spawn(listen, map);
   sim.run_until([&] { return calls != 0; });
   outside.ended().get();
   CHECK(calls == 2);
