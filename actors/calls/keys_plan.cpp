@@ -30,7 +30,7 @@ std::vector<call_ptr> keys_plan::finish(gathering& whole, const map_core& map) {
 }
 
 void keys_plan::drop_repeats() {
-  std::vector<item*> seen(std::bit_ceil(2 * items_.size() + 1));
+  std::vector<item*> seen(std::bit_ceil(4 * items_.size() + 1));
   for (auto& each : items_) {
     auto at = mix(each.hash.bits());
     const auto slot = [&]() -> item*& { return seen[at & (seen.size() - 1)]; };

@@ -24,8 +24,15 @@ public:
     const auto start = bytes_.size();
     const auto key_size = append("key", key, limits::key_bytes);
     (append("processor with the values that it carries", own_processor, limits::value_bytes), ...);
-    items_.push_back({key_hash::of(key), start, static_cast<std::uint32_t>(key_size),
-                      static_cast<std::uint32_t>(bytes_.size() - start)});
+    const auto hash = key_hash::of(key);
+    items_.emplace_back() = {hash, start, static_cast<std::uint32_t>(key_size),
+                             static_cast<std::uint32_t>(bytes_.size() - start)};
+  }
+
+  /// Makes room for the keys of `range`, if it knows how many those are.
+  void expect(auto& range) {
+    if constexpr (std::ranges::sized_range<decltype(range)>)
+      items_.reserve(static_cast<std::size_t>(std::ranges::size(range)));
   }
 
   std::vector<call_ptr> finish(gathering& whole, const map_core& map);

@@ -119,13 +119,12 @@ void partition_actor::turn::run(const wire::request& request, call& local) const
   });
 }
 
-bool partition_actor::turn::try_at_once(call& local, live_operation& live,
-                                        std::optional<error>& failure) const {
+bool partition_actor::turn::try_at_once(call& local, primary::outcome_at_once& made) const {
   bool has_run = false;
   const auto attempt = [&](partition& copies) {
     if (auto* head = copies.primary_for(local.chain.family); head != nullptr && head->is_alone()) {
-      pace_meter meter{local.processor, 1};
-      failure = head->run_at_once(local.work, live);
+      pace_meter meter{local.processor, effort_of(local.work, nullptr, 0).entries};
+      head->run_at_once(local.work, local.live(), made);
       owner_->note_time(local.processor, meter.finish());
       has_run = true;
     }
@@ -199,6 +198,12 @@ caf::behavior partition_actor::make_behavior() {
       [this](mail<alarm>& letter) {
         alarms_ &= ~letter.content.which;
         work([](partition& copies) { copies.on_wake(); });
+      },
+      [this](mail<homecoming>& letter) {
+        work([&](partition& copies) {
+          letter.content.then();
+          copies.on_wake();
+        });
       },
       [this](mail<stop_order>&) { quit(); },
   };

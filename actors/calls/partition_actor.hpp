@@ -38,7 +38,7 @@ public:
     /// Handles a call of this node.
     void run(const wire::request& request, call& local) const;
     /// Runs a call with no number and no record, if this member has the only copy.
-    bool try_at_once(call& local, live_operation& live, std::optional<error>& failure) const;
+    bool try_at_once(call& local, primary::outcome_at_once& made) const;
 
   private:
     struct ender {
@@ -77,6 +77,9 @@ public:
   /// Has `partition::on_wake` called by then. With a delay, only from the partition's own turn.
   void wake(std::chrono::nanoseconds delay);
 
+  /// Runs `then` in its turn, and wakes it.
+  void take_back(std::function<void()> then) { post(homecoming{std::move(then)}); }
+
   /// A thread that has borrowed a turn evicts here once that has ended, so that it cannot outrun
   /// its own evictions.
   void ask_for_room(map_id map);
@@ -102,6 +105,9 @@ private:
   struct news {
     std::optional<member_id> link = {};
     std::shared_ptr<void> witness = {};
+  };
+  struct homecoming {
+    std::function<void()> then;
   };
   struct alarm {
     /// A bit of `alarms_`.

@@ -32,6 +32,17 @@ bool has_body(call& what) noexcept try {
   return false;
 }
 
+/// Gives `what` its result. Whatever goes wrong is given back, as is a result that `is_error`.
+std::optional<error> hand_over(call& what, std::string_view result, bool is_error = false) try {
+  if (is_error)
+    return from_bytes<error>(result);
+  return what.take(result), std::nullopt;
+} catch (...) {
+  return current_error(errc::serialization_failed)
+      .within("reading the result")
+      .with(outcome::unknown);
+}
+
 } // namespace
 
 /// Sends under the lane's lock, which keeps the order. A borrowed turn is only taken there.
@@ -140,15 +151,16 @@ void route::on_link_up(member_id peer) {
 }
 
 bool route::try_at_once(call& what) {
-  auto* live = what.live();
-  if (live == nullptr || what.min_copies > 1 || what.is_slow ||
-      is_busy_.load(std::memory_order_acquire))
+  if (what.min_copies > 1 || what.is_slow || is_busy_.load(std::memory_order_acquire))
     return false;
-  std::optional<error> failure;
-  if (const auto turn = own_copy_.try_borrow(what, true);
-      !turn || !turn.try_at_once(what, *live, failure))
+  primary::outcome_at_once made;
+  if (const auto turn = own_copy_.try_borrow(what, true); !turn || !turn.try_at_once(what, made))
     return false;
-  conclude(what, std::move(failure));
+  if (!made.failure && what.live() == nullptr)
+    made.failure = hand_over(what, made.result);
+  if (!made.failure && made.next != end_of_work)
+    return what.work.from = made.next, false;
+  conclude(what, std::move(made.failure));
   return true;
 }
 
@@ -183,16 +195,8 @@ void route::on_reply(const wire::reply& reply) {
     return;
 
   std::optional<error> failure;
-  try {
-    if (verdict == wire::verdict::failed)
-      failure = from_bytes<error>(bytes.bytes);
-    else if (verdict == wire::verdict::done)
-      what->take(bytes.bytes);
-  } catch (...) {
-    failure = current_error(errc::serialization_failed)
-                  .within("reading the result")
-                  .with(outcome::unknown);
-  }
+  if (verdict != wire::verdict::kept)
+    failure = hand_over(*what, bytes.bytes, verdict == wire::verdict::failed);
 
   const bool goes_on = !failure && next != end_of_work && !what->is_one_slice;
   if (goes_on || what->is_one_slice)

@@ -36,7 +36,7 @@ public:
   void on_link_up(member_id peer);
 
   /// Runs and finishes `what` on this thread, if its partition is local and idle and no earlier
-  /// call is unfinished.
+  /// call is unfinished. One of several slices is left with the next.
   bool try_at_once(call& what);
 
   /// Takes a call that has been admitted.

@@ -78,12 +78,8 @@ void router::submit(call_ptr what, std::chrono::nanoseconds timeout, manner how)
   try {
     check_open();
     what->measure();
-    if (is_local && what->map->is_open.load(std::memory_order_acquire) &&
-        context_.in_flight.has_room()) {
-      what->work.map = what->map->id.load(std::memory_order_relaxed);
-      if (way.try_at_once(*what))
-        return;
-    }
+    if (what->live() != nullptr && try_at_once(*what))
+      return;
     if (const auto* live = is_local ? nullptr : what->live())
       live->save(what->body);
     deadline = context_.time.now() + timeout;
@@ -106,14 +102,22 @@ void router::submit_all(std::span<const call_ptr> parts, const registration* pre
                         std::chrono::nanoseconds timeout, manner how) {
   check_open();
   const auto deadline = context_.time.now() + timeout;
+  // Other members get theirs first, and work on them while this thread runs its own.
+  std::vector<std::pair<member_id, const call_ptr*>> order;
+  order.reserve(parts.size());
+  member_list checked;
   for (const auto& part : parts) {
     try {
       auto& way = part->map->routes[part->chain.partition];
       const auto primary = way.check_open().value_or(context_.self);
-      if (part->processor != nullptr)
-        check_known(primary, *part->processor);
-      if (predicate != nullptr)
-        check_known(primary, *predicate);
+      if (std::ranges::count(checked, primary) == 0) {
+        if (part->processor != nullptr)
+          check_known(primary, *part->processor);
+        if (predicate != nullptr)
+          check_known(primary, *predicate);
+        checked.push_back(primary);
+      }
+      order.emplace_back(primary, &part);
       if (part == parts.front() && !part->is_self_bounded)
         context_.in_flight.wait_for_room(context_.time, deadline);
     } catch (const error& failure) {
@@ -121,11 +125,29 @@ void router::submit_all(std::span<const call_ptr> parts, const registration* pre
     }
   }
   const corked gathering{context_.links};
-  for (const auto& part : parts) {
-    part->holds_turn = how == manner::asynchronous && part->processor != nullptr;
-    dispatch(part, deadline);
+  std::ranges::partition(checked, [&](member_id who) { return who != context_.self; });
+  for (const auto who : checked) {
+    for (const auto& [primary, part] : order)
+      if (primary == who)
+        dispatch_part(*part, deadline, how);
+    flush();
   }
-  flush();
+}
+
+void router::dispatch_part(const call_ptr& part, instant deadline, manner how) {
+  part->holds_turn = how == manner::asynchronous && part->processor != nullptr;
+  part->work.body = {part->body.view()};
+  if (!try_at_once(*part))
+    dispatch(part, deadline);
+}
+
+bool router::try_at_once(call& what) {
+  auto& way = what.map->routes[what.chain.partition];
+  if (!way.is_local() || !what.map->is_open.load(std::memory_order_acquire) ||
+      !context_.in_flight.has_room())
+    return false;
+  what.work.map = what.map->id.load(std::memory_order_relaxed);
+  return way.try_at_once(what);
 }
 
 void router::dispatch(call_ptr what, instant deadline) {

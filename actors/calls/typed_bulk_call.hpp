@@ -33,6 +33,7 @@ public:
     return start(map, how, nullptr, [&](gathering& whole) {
       keys_plan plan{routine_for<K, V, P>::type(), packed("processor", function),
                      repeats::last_counts, are_same};
+      plan.expect(keys);
       for (auto&& key : keys)
         plan.add<K>(as_key(key));
       return plan.finish(whole, map);
@@ -46,6 +47,7 @@ public:
                        manner how) {
     return start(map, how, nullptr, [&](gathering& whole) {
       keys_plan plan{routine_for<K, V, P>::type(), std::nullopt, rule, are_same};
+      plan.expect(pairs);
       for (auto&& [key, given] : pairs)
         processor_for(given, [&, &own = key](const auto& made) { plan.add<K>(as_key(own), made); });
       return plan.finish(whole, map);

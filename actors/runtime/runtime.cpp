@@ -161,6 +161,15 @@ void runtime::deliver(member_id from, const wire::message& message, std::string_
       message);
 }
 
+void runtime::offload(partition_id partition, std::function<void()> work,
+                      std::function<void()> then) {
+  offloaded_.post(
+      [&owner = partition_at(partition), work = std::move(work), then = std::move(then)] {
+        work();
+        owner.take_back(then);
+      });
+}
+
 void runtime::report(const wire::divergence& what) {
   std::unique_lock lock{mutex_};
   ++repairs_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "partita/actors/calls/home_book.hpp"
 #include "partita/actors/calls/offload_pool.hpp"
 #include "partita/actors/calls/router.hpp"
 #include "partita/actors/jobs/job_service.hpp"
@@ -100,7 +101,8 @@ private:
   void ask_for_room(partition_id partition, map_id map) override {
     partition_at(partition).ask_for_room(map);
   }
-  void offload(std::function<void()> work) override { offloaded_.post(std::move(work)); }
+  void offload(partition_id partition, std::function<void()> work,
+               std::function<void()> then) override;
   void report(const wire::divergence& what) override;
   void hand_over(wire::chain_at which) override;
 
@@ -112,7 +114,7 @@ private:
   const std::shared_ptr<admission> in_flight_;
   std::atomic<bool> is_stopping_{false};
   current_map cluster_;
-  map_homes homes_;
+  home_book homes_;
   /// False in the harness.
   const bool is_timed_;
   slow_log slow_;

@@ -160,13 +160,6 @@ void offloader::note(map_id map, std::span<const position> places) {
 }
 
 bool offloader::proceed() {
-  {
-    const std::scoped_lock lock{returns_->mutex};
-    for (const auto who : std::exchange(returns_->guests, {})) {
-      copy_.writers -= parked_.at(who).intent ? 1U : 0U;
-      returned_.push_back(who);
-    }
-  }
   if (copy_.unconfirmed.is_empty()) // as when the chain has changed, and no tail will say so
     confirmed_ = copy_.applied;
   const auto is_confirmed = [&](sequence number) { return !copy_.next() || number <= confirmed_; };
@@ -220,17 +213,19 @@ void offloader::start(guest who) {
 }
 
 void offloader::send_off(guest who, void (errand::*step)() noexcept) {
-  copy_.host.offload([who, step, work = parked_.at(who).errand, back = std::weak_ptr{returns_},
-                      &host = copy_.host, partition = copy_.id.partition] {
-    if (back.expired()) // this member is primary no more
-      return;
-    (*work.*step)();
-    if (const auto desk = back.lock()) {
-      const std::scoped_lock lock{desk->mutex};
-      desk->guests.push_back(who);
-    }
-    host.wake(partition, {});
-  });
+  const std::weak_ptr back{alive_};
+  copy_.host.offload(
+      copy_.id.partition,
+      [step, work = parked_.at(who).errand, back] {
+        if (!back.expired()) // or this member is primary no more
+          (*work.*step)();
+      },
+      [this, who, back] {
+        if (back.expired())
+          return;
+        copy_.writers -= parked_.at(who).intent ? 1U : 0U;
+        returned_.push_back(who);
+      });
 }
 
 void offloader::on_return(guest who) {

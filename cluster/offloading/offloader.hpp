@@ -53,12 +53,6 @@ private:
     std::optional<position> intent = {};
   };
 
-  /// The calls whose errands have come back. Any thread may add to it.
-  struct returns {
-    std::mutex mutex;
-    std::vector<guest> guests;
-  };
-
   /// What a call is for, and whether it has to leave the turn.
   struct plan {
     std::vector<target> targets = {};
@@ -93,7 +87,8 @@ private:
   /// Parked by an earlier primary. Their callers' later calls must not pass them.
   std::set<call_id> orphans_;
 
-  std::shared_ptr<returns> returns_ = std::make_shared<returns>();
+  /// Its errands tell by this whether it is still there.
+  std::shared_ptr<offloader*> alive_ = std::make_shared<offloader*>(this);
   std::deque<guest> returned_;
   /// Those whose writers wait until every copy has the update with that number.
   std::deque<std::pair<sequence, guest>> unconfirmed_;

@@ -126,12 +126,16 @@ void primary::on_wake() {
     handover_->proceed();
 }
 
-std::optional<error> primary::run_at_once(const wire::work& work, live_operation& live) {
+void primary::run_at_once(const wire::work& work, live_operation* live, outcome_at_once& made) {
   fresh_stamp stamp{*this};
   execution run{stamp};
-  copy_.stores.execute(work, &live, run);
+  copy_.stores.execute(work, live, run);
   follow_up();
-  return std::move(run.failure);
+  if (run.failure)
+    made.failure = std::move(run.failure);
+  else if (!run.result.empty())
+    made.result = run.result.view();
+  made.next = run.next;
 }
 
 void primary::make_room(map_id map) {

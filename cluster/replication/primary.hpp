@@ -28,9 +28,15 @@ public:
   /// Whether it is the only copy, is to stay so, and has no call waiting.
   bool is_alone() const noexcept { return !copy_.next() && !handover_ && !has_parked(); }
 
+  struct outcome_at_once {
+    std::optional<error> failure;
+    std::string result;
+    cursor next = end_of_work;
+  };
+
   /// Runs a call for a caller on this very thread. Requires that it is alone. No attempt can be
   /// lost, so the call needs neither a number nor a record.
-  std::optional<error> run_at_once(const wire::work& work, live_operation& live);
+  void run_at_once(const wire::work& work, live_operation* live, outcome_at_once& made);
 
 private:
   friend class offloader;

@@ -20,12 +20,13 @@ public:
   virtual std::uint64_t random() noexcept = 0;
   /// The entries that a slice may give that type before others get their turn.
   virtual std::size_t slice_entries(const processor_type& type) const noexcept = 0;
-  /// Has the partition's `on_wake` called, after `delay` at the latest. With none, any thread may.
+  /// Has the partition's `on_wake` called, after `delay` at the latest.
   virtual void wake(partition_id partition, std::chrono::nanoseconds delay) = 0;
   /// Has the partition's `make_room` or `on_wake` called, before this thread goes on if it can.
   virtual void ask_for_room(partition_id partition, map_id map) = 0;
-  /// Runs `work` where it may take long.
-  virtual void offload(std::function<void()> work) = 0;
+  /// Runs `work` where it may take long, and after it `then` and `on_wake` in the partition's turn.
+  virtual void offload(partition_id partition, std::function<void()> work,
+                       std::function<void()> then) = 0;
   /// A backup could not reproduce an update, and is being repaired.
   virtual void report(const wire::divergence& what) = 0;
   /// The chain has stopped, and its target may take its place.

@@ -36,65 +36,18 @@ const backing_type& map_home::backing() const {
   return static_cast<const backing_type&>(types_.at<detail::backing>(options.store.type));
 }
 
-void map_home::with_backing(const std::function<void(detail::backing&)>& action) {
-  std::unique_ptr<detail::backing> own;
-  if (const std::scoped_lock lock{mutex_}; !idle_backings_.empty()) {
-    own = std::move(idle_backings_.back());
-    idle_backings_.pop_back();
-  }
-  if (iarchive in{options.store.bytes}; !own)
-    own = backing().load(in);
-  action(*own);
-  const std::scoped_lock lock{mutex_};
-  idle_backings_.push_back(std::move(own));
-}
-
-map_homes::map_homes(member_id self, std::size_t memory_limit, const catalog& types)
-    : self_(self), types_(types) {
+map_homes::map_homes(member_id self, std::size_t memory_limit) : self_(self) {
   bytes.limit = share_of(memory_limit, 1);
 }
 
-std::shared_ptr<map_home> map_homes::home_of(map_id map, const cluster_map& cluster) {
-  const auto defined = cluster.maps.find(map);
-  if (defined == cluster.maps.end())
-    return nullptr;
-  const std::scoped_lock lock{mutex_};
-  auto home = homes_[map].lock();
-  if (!home) {
-    homes_[map] = home =
-        std::make_shared<map_home>(map, defined->second, cluster.partitions(), *this, types_);
-    apportion(*home, latest_ && latest_->version > cluster.version ? *latest_ : cluster);
-  }
-  return home;
-}
-
-void map_homes::follow(map_version cluster) {
-  const std::scoped_lock lock{mutex_};
-  latest_ = std::move(cluster);
-  std::erase_if(homes_, [](const auto& each) { return each.second.expired(); });
-  for (const auto& each : homes_)
-    if (const auto home = each.second.lock())
-      apportion(*home, *latest_);
-  if (bytes.is_limited())
-    apportion_journals();
-}
-
-std::shared_ptr<map_home> map_homes::largest_cache() {
-  std::shared_ptr<map_home> largest;
-  const std::scoped_lock lock{mutex_};
-  for (const auto& each : homes_)
-    if (auto home = each.second.lock();
-        home && home->evicts() && home->bytes.used > (largest ? largest->bytes.used.load() : 0))
-      largest = std::move(home);
-  return largest;
-}
-
-void map_homes::apportion_journals() {
+void map_homes::apportion_journals(const cluster_map& cluster) {
+  if (!bytes.is_limited())
+    return;
   std::map<family, std::int64_t> copies;
-  latest_->for_each_chain(
+  cluster.for_each_chain(
       [&](chain_id id, const chain& each) { copies[id.family] += each.involves(self_) ? 1 : 0; });
   std::int64_t journals = 0;
-  for (const auto& [id, map] : latest_->maps)
+  for (const auto& [id, map] : cluster.maps)
     journals += map.options.journal != 0 ? copies[map.family()] : 0;
   const auto share = bytes.limit / 4 / std::max<std::int64_t>(journals, 1);
   journal_bytes_ =

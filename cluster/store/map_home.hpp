@@ -6,7 +6,6 @@
 #include "partita/processors/backing.hpp"
 
 #include <functional>
-#include <mutex>
 
 namespace partita::detail {
 
@@ -31,6 +30,7 @@ public:
 
   map_home(map_id which, map_definition agreed, std::size_t partitions, map_homes& of_member,
            const catalog& types);
+  virtual ~map_home() = default;
 
   bool has_limit() const noexcept { return options.max_entries != 0 || options.max_bytes != 0; }
   /// Whether it gives entries up at a limit, and refuses no write.
@@ -45,7 +45,7 @@ public:
   /// Requires a backing store. Throws `unknown_type` if the program lacks that.
   const backing_type& backing() const;
   /// Runs `action` with a backing store that no other thread is using. One that throws is dropped.
-  void with_backing(const std::function<void(detail::backing&)>& action);
+  virtual void with_backing(const std::function<void(detail::backing&)>& action) = 0;
 
   const map_id id;
   const map_definition definition;
@@ -63,43 +63,37 @@ public:
 
 private:
   const catalog& types_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<detail::backing>> idle_backings_;
 };
 
 /// A home lasts while any store uses it.
 class map_homes {
 public:
-  map_homes(member_id self, std::size_t memory_limit, const catalog& types);
-
   /// Null if `cluster` has no such map.
-  std::shared_ptr<map_home> home_of(map_id map, const cluster_map& cluster);
+  virtual std::shared_ptr<map_home> home_of(map_id map, const cluster_map& cluster) = 0;
 
-  void follow(map_version cluster);
+  /// The map that has most to evict. Null if none has anything.
+  virtual std::shared_ptr<map_home> largest_cache() = 0;
 
   /// What one copy of a journal may take, so that all together take a quarter of the limit.
   std::uint32_t journal_bytes() const noexcept {
     return journal_bytes_.load(std::memory_order_relaxed);
   }
 
-  /// The map that has most to evict. Null if none has anything.
-  std::shared_ptr<map_home> largest_cache();
-
   /// Of every copy of every map.
   gauge bytes;
   /// Those that are the primaries' of maps that evict.
   std::atomic<std::int64_t> evictable{0};
 
-private:
-  void apportion(map_home& home, const cluster_map& cluster) const;
-  void apportion_journals();
+protected:
+  map_homes(member_id self, std::size_t memory_limit);
+  ~map_homes() = default;
 
+  void apportion(map_home& home, const cluster_map& cluster) const;
+  void apportion_journals(const cluster_map& cluster);
+
+private:
   member_id self_;
-  const catalog& types_;
   std::atomic<std::uint32_t> journal_bytes_{limits::value_bytes};
-  std::mutex mutex_;
-  map_version latest_;
-  std::map<map_id, std::weak_ptr<map_home>> homes_;
 };
 
 } // namespace partita::detail

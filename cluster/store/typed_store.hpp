@@ -248,11 +248,15 @@ private:
       prefetch(found.emplace_back(key_hash::of<K>(keys[i]).place(), std::nullopt).first,
                lookup_step::index);
     boost::container::small_vector<routine_ptr, few> processors(in.read<bool>() ? 1 : keys.size());
-    for (auto& processor : processors)
-      processor = read_routine(in, kind);
-    in.expect_end();
+    const auto read = [&](auto first, auto last) {
+      std::generate(first, last, [&] { return read_routine(in, kind); });
+    };
+    const auto middle = processors.begin() + std::ssize(processors) / 3;
+    read(processors.begin(), middle);
     for (const auto& each : found)
       prefetch(each.first, lookup_step::row);
+    read(middle, processors.end());
+    in.expect_end();
     for (auto i = from; auto& [place, number] : found)
       number = find(place, keys[i++]);
 

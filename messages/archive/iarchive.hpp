@@ -82,6 +82,12 @@ private:
     }
   }
 
+  void load(std::string& x) {
+    const auto text = take(load_length());
+    x.clear(); // an assignment would look for overlaps, and a resize would fill it first
+    x.append(text);
+  }
+
   void load(bool& x) {
     const auto byte = read<std::uint8_t>();
     if (byte > 1) [[unlikely]]

@@ -20,8 +20,6 @@ for ((i = 0; i + 1 < ${#layers[@]}; ++i)); do
     "#include .*[\"</]($later)/" "${layers[i]}"
 done
 forbid 'only actors and what follows it know CAF' '#include <caf/|caf::' messages processors cluster
-forbid 'a protocol has no socket, thread, clock or randomness of its own' \
-  '#include <(thread|random|sys/|boost/asio)|_clock::now' cluster
-forbid "no lock guards a partition, only what partitions share and an errand's way back" \
-  'mutex' --exclude='map_home.?pp' --exclude='offloader.?pp' cluster
+forbid 'a protocol has no socket, thread, lock, clock or randomness of its own' \
+  '#include <(thread|random|sys/|boost/asio)|_clock::now|mutex' cluster
 exit $status

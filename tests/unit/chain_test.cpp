@@ -2,6 +2,7 @@
 
 #include "../support/catch.hpp"
 
+#include <partita/actors/calls/home_book.hpp>
 #include <partita/cluster/replication/partition.hpp>
 #include <partita/cluster/store/typed_store.hpp>
 #include <partita/processors/builtins.hpp>
@@ -142,11 +143,14 @@ private:
     void ask_for_room(partition_id /*partition*/, map_id /*map*/) override {
       FAIL("nothing evicts");
     }
-    void offload(std::function<void()> /*work*/) override { FAIL("nothing is offloaded"); }
+    void offload(partition_id /*partition*/, std::function<void()> /*work*/,
+                 std::function<void()> /*then*/) override {
+      FAIL("nothing is offloaded");
+    }
 
     three_copies& owner;
     member_id id;
-    map_homes own_homes{id, 0, owner.types_};
+    home_book own_homes{id, 0, owner.types_};
     partition copies{*this, 0};
   };
 
