@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(partita VERSION 0.3.0 DESCRIPTION "An in-memory data grid on CAF" LANGUAGES CXX)
+project(partita VERSION 0.4.0 DESCRIPTION "An in-memory data grid on CAF" LANGUAGES CXX)
 
 option(PARTITA_DEMO "Build the demos" OFF)
 option(PARTITA_BENCH "Build the benchmarks" OFF)

@@ -34,6 +34,9 @@ class job_desk {
 public:
   virtual future<job_report> report(job_id id) = 0;
   virtual future<bool> cancel(job_id id) = 0;
+  virtual future<void> started(const std::shared_ptr<job_state>& state) = 0;
+  virtual future<bool> suspend(const std::shared_ptr<job_state>& state) = 0;
+  virtual future<bool> resume(job_id id) = 0;
 
 protected:
   ~job_desk() = default;
@@ -56,10 +59,22 @@ public:
   job_status status() const { return report().status; }
   std::string name() const { return state_->name.empty() ? report().name : state_->name; }
 
-  /// Stops the job with nothing written by the built-in sinks. False if it is too late for that.
-  /// `join` waits until it has stopped.
+  /// Stops the job with nothing written by the built-in sinks, or nothing after its last snapshot.
+  /// False if it is too late for that. `join` waits until it has stopped.
   bool cancel() const { return cancel_async().get(); }
   future<bool> cancel_async() const;
+
+  /// Ends once a streaming job has fixed where its sources start, so that it misses no later event.
+  future<void> started() const { return desk_->started(state_); }
+
+  /// Has a streaming job take a last snapshot, show its output and close its processors, and waits
+  /// for that. False if it ends first.
+  bool suspend() const { return suspend_async().get(); }
+  future<bool> suspend_async() const { return desk_->suspend(state_); }
+
+  /// Has a suspended job go on. False unless it is then running.
+  bool resume() const { return resume_async().get(); }
+  future<bool> resume_async() const { return desk_->resume(id()); }
 
   /// Waits until every processor has been closed and the sinks show the result. Throws the job's
   /// first failure, which names the vertex and the member.

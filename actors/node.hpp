@@ -65,7 +65,8 @@ public:
   }
 
   /// Hands the job to the cluster. If this thread may block, it returns once the cluster has it,
-  /// and the job then needs this node no more. Whatever goes wrong fails the job.
+  /// and a streaming one once it has started. The job then needs this node no more. Whatever goes
+  /// wrong fails the job.
   job submit(const dag& graph, job_options options = {}) const;
   job submit(const pipeline& stages, job_options options = {}) const {
     return submit(stages.to_dag(), std::move(options));

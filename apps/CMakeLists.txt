@@ -8,6 +8,8 @@ if(PARTITA_DEMO)
   partita_program(example-manual examples/manual.cpp)
   partita_program(example-jobs examples/jobs.cpp)
   target_compile_options(example-jobs PRIVATE -O0)
+  partita_program(example-streams examples/streams.cpp)
+  target_compile_options(example-streams PRIVATE -O0)
   set_target_properties(partita-demo PROPERTIES UNITY_BUILD ON)
 endif()
 

@@ -56,6 +56,8 @@ std::string_view to_string(errc code) {
     return "not_colocated";
   case errc::store_failed:
     return "store_failed";
+  case errc::events_lost:
+    return "events_lost";
   }
   return "unrecognized";
 }

@@ -33,6 +33,7 @@ enum class errc : std::uint8_t {
   no_map,               ///< The map has been destroyed, or was never opened.
   not_colocated,        ///< A processor reached for an entry that lies elsewhere.
   store_failed,         ///< The loader or the writer of a backing store threw.
+  events_lost,          ///< A stream's source no longer has events that its job has not read.
 };
 
 /// What a failed call did to the map.

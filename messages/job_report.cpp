@@ -19,8 +19,8 @@ std::string to_string(job_id id) {
 }
 
 std::string_view to_string(job_status status) {
-  constexpr std::array names{"starting",  "running", "committing", "stopping",
-                             "completed", "failed",  "cancelled"};
+  constexpr std::array names{"starting", "running",   "suspending", "suspended", "committing",
+                             "stopping", "completed", "failed",     "cancelled"};
   return names.at(fmt::underlying(status));
 }
 

@@ -76,6 +76,10 @@ inline constexpr std::size_t edges = 4096;
 inline constexpr std::size_t channel_batches = 4;
 /// Processors of one job on one member.
 inline constexpr std::size_t job_processors = 1024;
+/// Inputs of a replayable source.
+inline constexpr std::size_t stream_inputs = 65'536;
+/// Items that a feeder holds before its pushes wait. At twice that it fails its job.
+inline constexpr std::size_t fed_items = 4096;
 /// The serialized items that one job sends to its submitter.
 inline constexpr std::size_t job_output_bytes = 256 * mib;
 

@@ -36,6 +36,9 @@ struct event {
   std::uint64_t lost = 0;
 
   bool is_gap() const noexcept { return kind >= event_kind::lost; }
+  void serialize(auto& ar, unsigned) {
+    ar & kind & key & old_value & value & time & partition & lost;
+  }
 };
 
 namespace detail {

@@ -97,7 +97,7 @@ void map_core::submit_all(std::span<const call_ptr> parts, const registration* p
 void map_core::submit(partition_call what) const {
   auto made = std::make_shared<slice_call>(std::move(what.on_end));
   address(*made, what.partition, what.shape, what.processor);
-  made->is_one_slice = what.shape == wire::shape::scan;
+  made->is_one_slice = what.shape != wire::shape::settle;
   made->tied_to = what.planned;
   made->work.from = what.from;
   made->body.append(what.body);

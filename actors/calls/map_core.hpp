@@ -5,6 +5,10 @@
 #include "partita/messages/map_options.hpp"
 #include "partita/processors/jobs/partition_call.hpp"
 
+namespace caf {
+class actor_system;
+} // namespace caf
+
 namespace partita::detail {
 
 class router;
@@ -68,7 +72,7 @@ private:
   bool is_self_bounded_ = false;
 };
 
-/// A node, as far as opening a map goes.
+/// A node, as far as the handle of a map and the steps of a job need it.
 class map_opener {
 public:
   virtual map_core open_map(std::string_view name, const store_type& type,
@@ -76,6 +80,10 @@ public:
 
   /// None if the cluster has no such map.
   virtual std::optional<map_options> options_of(std::string_view name) const = 0;
+
+  virtual caf::actor_system& system() const = 0;
+  /// Where continuations run that belong to no partition.
+  virtual std::shared_ptr<executor> home() const = 0;
 
 protected:
   ~map_opener() = default;

@@ -3,13 +3,23 @@
 #include <fmt/format.h>
 
 namespace partita::detail {
+namespace {
+
+/// Of a call that runs no processor.
+const char* plain_name(wire::shape shape) {
+  if (shape == wire::shape::count)
+    return "size";
+  return shape == wire::shape::events ? "reading events" : "the snapshot of a job";
+}
+
+} // namespace
 
 std::string describe(const call& what) {
   const auto cluster = what.map->cluster.get();
-  const auto* plain_name = what.work.shape == wire::shape::events ? "reading events" : "size";
   const auto* copies = cluster->find(what.chain);
   return fmt::format("map {}: {}{}", in_quotes(what.map->definition.name),
-                     what.processor != nullptr ? what.processor->label() : plain_name,
+                     what.processor != nullptr ? what.processor->label()
+                                               : plain_name(what.work.shape),
                      copies != nullptr ? " on " + cluster->name_of(copies->primary()) : "");
 }
 

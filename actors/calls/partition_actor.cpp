@@ -17,7 +17,8 @@ effort effort_of(const wire::work& work, const processor_type* processor, std::s
   const std::int32_t keys = work.shape == wire::shape::keys && !work.body.bytes.empty()
                                 ? static_cast<std::uint8_t>(work.body.bytes.front())
                                 : 1;
-  const bool is_slice = work.shape == wire::shape::scan || keys > few_keys;
+  const bool is_slice =
+      work.shape == wire::shape::scan || work.shape == wire::shape::contents || keys > few_keys;
   if (is_slice || work.shape == wire::shape::settle || bytes > small_bytes)
     return {.is_small = false, .sliced = is_slice ? processor : nullptr};
   return {work.shape == wire::shape::stage ? nullptr : processor, keys};

@@ -30,6 +30,7 @@ public:
           const auto [peer, is_up] = link.content;
           is_up ? state().on_link_up(peer) : state().on_link_down(peer);
         },
+        [](mail<timer>& due) { due.content.then(); },
         [this](mail<stop_order>&) {
           state().stop();
           quit();
@@ -38,6 +39,14 @@ public:
   }
 
 private:
+  struct timer {
+    std::function<void()> then;
+  };
+
+  void after(std::chrono::nanoseconds delay, std::function<void()> then) override {
+    send_mail_later(*this, delay, timer{std::move(then)});
+  }
+
   void amend(job_id id, amendment change, std::function<void(result<job_record>)> then) override {
     answer(future{records_.amend(id, std::move(change))}, then);
   }
@@ -79,7 +88,7 @@ public:
             state().on_link_down(link.content.peer);
         },
         [this](mail<task_report>& report) {
-          if (report.content.is_closed)
+          if (report.content.what == task_report::kind::closed)
             tasks_.forget(report.content.id);
           state().on(report.content);
           quit_if_stopped();

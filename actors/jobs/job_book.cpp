@@ -58,14 +58,56 @@ void job_book::on(member_id from, const wire::batch& output) {
   out_.send(from, answer);
 }
 
-void job_book::on(const wire::job_finished& finished) {
+std::shared_ptr<promised<void>> job_book::await(job_state& state, milestone is_reached) {
+  const auto end = std::make_shared<promised<void>>();
+  end->home = state.home;
   std::unique_lock lock{mutex_};
-  const auto ended = jobs_.extract(finished.report.id);
-  lock.unlock();
-  if (ended) {
-    ended.mapped().state->report = finished.report;
-    ended.mapped().state->complete(finished.report.failure);
+  if (const auto found = jobs_.find(state.id);
+      found != jobs_.end() && found->second.state.get() == &state) {
+    found->second.waiters.push_back({std::move(is_reached), end});
+    if (found->second.is_watched)
+      send_watch(state.id);
+    return end;
   }
+  lock.unlock();
+  hand_to_the_end(state, {std::move(is_reached), end});
+  return end;
+}
+
+void job_book::hand_to_the_end(job_state& state, waiter left) {
+  state.when_done(nullptr, [&state, left = std::move(left)] {
+    const error too_late{errc::invalid_argument, "the job is over"};
+    left.end->complete(left.is_reached(state.report)
+                           ? std::nullopt
+                           : std::optional{state.failure().value_or(too_late)});
+  });
+}
+
+void job_book::on(const wire::job_news& news) {
+  const auto& report = news.report;
+  std::unique_lock lock{mutex_};
+  const auto found = jobs_.find(report.id);
+  if (found == jobs_.end())
+    return;
+  if (is_over(report.status)) {
+    auto ended = std::move(jobs_.extract(found).mapped());
+    lock.unlock();
+    ended.state->report = report;
+    return end(ended, report.failure);
+  }
+  std::vector<std::shared_ptr<promised<void>>> reached;
+  std::erase_if(found->second.waiters, [&](const waiter& each) {
+    return each.is_reached(report) && (reached.push_back(each.end), true);
+  });
+  lock.unlock();
+  for (const auto& each : reached)
+    each->complete(std::nullopt);
+}
+
+void job_book::end(awaited& job, const std::optional<error>& failure) {
+  for (auto& each : job.waiters)
+    hand_to_the_end(*job.state, std::move(each));
+  job.state->complete(failure);
 }
 
 void job_book::follow(map_version map) {
@@ -89,14 +131,14 @@ void job_book::on_link_up(member_id peer) {
 }
 
 void job_book::give_up(std::optional<job_id> only, const error& why) {
-  std::vector<std::shared_ptr<job_state>> struck;
+  std::vector<awaited> struck;
   std::unique_lock lock{mutex_};
   std::erase_if(jobs_, [&](const auto& each) {
-    return only.value_or(each.first) == each.first && (struck.push_back(each.second.state), true);
+    return only.value_or(each.first) == each.first && (struck.push_back(each.second), true);
   });
   lock.unlock();
-  for (const auto& state : struck)
-    state->complete(why);
+  for (auto& job : struck)
+    end(job, why);
 }
 
 void job_book::list_unfinished(std::vector<std::string>& found) {

@@ -17,8 +17,12 @@ public:
   /// Has the coordinator read the job's record, which now exists or has changed.
   void watch(job_id id);
 
+  using milestone = std::function<bool(const job_report&)>;
+  /// Ends once a report has reached it, or else fails when the wait for the job ends.
+  std::shared_ptr<promised<void>> await(job_state& state, milestone is_reached);
+
   void on(member_id from, const wire::batch& output);
-  void on(const wire::job_finished& finished);
+  void on(const wire::job_news& news);
 
   void follow(map_version map);
   void on_link_up(member_id peer);
@@ -32,10 +36,20 @@ public:
   void close();
 
 private:
+  struct waiter {
+    milestone is_reached;
+    std::shared_ptr<promised<void>> end;
+  };
+
   struct awaited {
     std::shared_ptr<job_state> state;
     bool is_watched = false;
+    std::list<waiter> waiters = {};
   };
+
+  static void end(awaited& job, const std::optional<error>& failure);
+  /// Has it end with the job.
+  static void hand_to_the_end(job_state& state, waiter left);
 
   /// Requires the lock.
   void send_watch(job_id id) const;

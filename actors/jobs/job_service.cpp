@@ -20,8 +20,13 @@ job_service::job_service(setup given)
       post_(setup_.self.id, setup_.out),
       book_(setup_.self.id, post_),
       records_(setup_.maps, false) {
-  const job_site site{setup_.self, setup_.maps, setup_.types, post_,
-                      [&time = setup_.time] { return time.now(); }};
+  const job_site site{setup_.self,
+                      setup_.maps,
+                      setup_.types,
+                      post_,
+                      {[&time = setup_.time] { return time.now(); },
+                       [&time = setup_.time] { return time.wall_time(); }},
+                      [&maps = setup_.maps] { return ledger_map{maps, true}.open_vault(); }};
   coordinator_ =
       spawn_coordinator(setup_.system, setup_.living, site, setup_.cores, setup_.time.random());
   member_ = spawn_member(setup_.system, setup_.living, site, tasks_);
@@ -41,6 +46,7 @@ job job_service::submit(const dag& graph, job_options options) {
     refuse(*state, refusal);
     return handle_to(state);
   }
+  const bool is_stream = record.stream.has_value();
   const auto recorded = records_.amend(state->id, {std::move(record)});
   recorded->when_done(nullptr, [this, recorded, id = state->id] {
     if (const auto& failure = recorded->failure())
@@ -50,6 +56,8 @@ job job_service::submit(const dag& graph, job_options options) {
   });
   if (may_block())
     recorded->wait();
+  if (may_block() && is_stream)
+    await_start(state)->wait();
   return handle_to(state);
 }
 
@@ -80,6 +88,42 @@ future<bool> job_service::cancel(job_id id) {
   });
 }
 
+future<void> job_service::started(const std::shared_ptr<job_state>& state) {
+  return future{await_start(state)};
+}
+
+future<bool> job_service::suspend(const std::shared_ptr<job_state>& state) {
+  const future recorded{records_.amend(state->id, {job_suspension{}})};
+  return recorded.then([this, state, owner = setup_.owner()](const job_record& record) {
+    if (!record.stream)
+      throw error{errc::invalid_argument, "only a streaming job can be suspended"};
+    const auto& now = record.report;
+    const auto wanted = now.suspensions + (now.status == job_status::suspended ? 0 : 1);
+    const auto is_suspended = [wanted](const job_report& later) {
+      return later.suspensions >= wanted;
+    };
+    return future{book_.await(*state, is_suspended)}.then([] { return true; },
+                                                          [state](const error& failure) {
+                                                            return is_over(state->report.status)
+                                                                       ? false
+                                                                       : throw failure;
+                                                          });
+  });
+}
+
+future<bool> job_service::resume(job_id id) {
+  const auto recorded = records_.amend(id, {job_resumption{}});
+  recorded->when_done(nullptr, [this, id] { book_.watch(id); });
+  return future{recorded}.then(
+      [](const job_record& record) { return record.report.status == job_status::running; });
+}
+
+std::shared_ptr<promised<void>> job_service::await_start(const std::shared_ptr<job_state>& state) {
+  return book_.await(*state, [](const job_report& now) {
+    return now.snapshots != 0 || now.status == job_status::completed;
+  });
+}
+
 void job_service::deliver(member_id from, const wire::message& message) {
   using namespace wire;
   std::visit(
@@ -91,11 +135,12 @@ void job_service::deliver(member_id from, const wire::message& message) {
             tasks_.tell({content.run, content.channel.to_task, content.channel.to}, content);
         } else if constexpr (std::is_same_v<T, credit>) {
           tasks_.tell({content.run, content.channel.from_task, content.channel.from}, content);
-        } else if constexpr (one_of<T, watch_job, job_deployed, job_progress, job_closed>) {
+        } else if constexpr (one_of<T, watch_job, job_deployed, job_progress, job_saved,
+                                    job_closed>) {
           send_mail(coordinator_, job_mail{from, message});
-        } else if constexpr (one_of<T, deploy_job, start_job, abort_job>) {
+        } else if constexpr (one_of<T, deploy_job, start_job, steer_job, abort_job>) {
           send_mail(member_, job_mail{from, message});
-        } else if constexpr (std::is_same_v<T, job_finished>) {
+        } else if constexpr (std::is_same_v<T, job_news>) {
           book_.on(content);
         } else {
           throw error{errc::serialization_failed, "it sent a message that has no place here"};
@@ -142,7 +187,7 @@ void job_service::close() {
 std::shared_ptr<job_state> job_service::new_state(job_id id) const {
   auto state = std::make_shared<job_state>();
   state->id = id;
-  state->home = setup_.home();
+  state->home = setup_.maps.home();
   return state;
 }
 

@@ -22,8 +22,6 @@ public:
     post& out;
     timekeeper& time;
     std::size_t cores;
-    /// Where the continuations of a job run.
-    std::function<std::shared_ptr<executor>()> home;
     /// What a handle holds to keep the service alive.
     std::function<std::shared_ptr<void>()> owner;
   };
@@ -35,6 +33,9 @@ public:
   std::vector<job_report> list() const;
   future<job_report> report(job_id id) override;
   future<bool> cancel(job_id id) override;
+  future<void> started(const std::shared_ptr<job_state>& state) override;
+  future<bool> suspend(const std::shared_ptr<job_state>& state) override;
+  future<bool> resume(job_id id) override;
 
   /// Throws if the message is none of a job's.
   void deliver(member_id from, const wire::message& message);
@@ -53,6 +54,7 @@ public:
 
 private:
   std::shared_ptr<job_state> new_state(job_id id) const;
+  std::shared_ptr<promised<void>> await_start(const std::shared_ptr<job_state>& state);
   job handle_to(std::shared_ptr<job_state> state);
   void tell_both(const auto& news) const;
 

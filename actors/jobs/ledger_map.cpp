@@ -5,13 +5,19 @@
 
 namespace partita::detail {
 
+map_core ledger_map::open() const {
+  const on_duty without_waiting{may_block() ? duty::shared : current_duty};
+  const auto core = node_.open_map(ledger_name, typed_store<job_id, job_record>::type(), {});
+  return is_patient_ ? core.for_job() : core;
+}
+
+vault ledger_map::open_vault() const {
+  return [core = open()](partition_call what) { core.submit(std::move(what)); };
+}
+
 template <class R>
 std::shared_ptr<promised<R>> ledger_map::call(const auto& submit) const try {
-  const auto core = [&] {
-    const on_duty without_waiting{may_block() ? duty::shared : current_duty};
-    return node_.open_map(ledger_name, typed_store<job_id, job_record>::type(), {});
-  }();
-  return submit(is_patient_ ? core.for_job() : core);
+  return submit(open());
 } catch (const error& refusal) {
   auto failed = std::make_shared<promised<R>>();
   failed->complete(refusal);

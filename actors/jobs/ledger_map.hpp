@@ -3,6 +3,7 @@
 #include "partita/actors/calls/map_core.hpp"
 #include "partita/actors/future.hpp"
 #include "partita/cluster/jobs/record.hpp"
+#include "partita/processors/jobs/context.hpp"
 
 namespace partita::detail {
 
@@ -17,8 +18,13 @@ public:
   future<job_record> inspect(job_id id) const;
   future<std::vector<job_record>> list() const;
 
+  /// The partitions of the map keep the snapshots too. May throw.
+  vault open_vault() const;
+
 private:
   /// Never blocks.
+  map_core open() const;
+
   template <class R>
   std::shared_ptr<promised<R>> call(const auto& submit) const;
 

@@ -9,7 +9,12 @@ class task_actor final : public grid_actor<job_task> {
 public:
   task_actor(caf::actor_config& setup, census& living, const job_site& site, task_plan* plan,
              caf::actor member, duty manner)
-      : grid_actor(setup, living, site, std::move(*plan), reminder(this)),
+      : grid_actor(setup, living, site, std::move(*plan),
+                   task_host{reminder(this),
+                             [this](std::chrono::nanoseconds delay) {
+                               send_mail_later(*this, delay, task_event{task_order::wake});
+                             },
+                             [this](task_report report) { tell(std::move(report)); }}),
         member_(std::move(member)),
         duty_(manner) {}
 
@@ -18,12 +23,7 @@ public:
       const auto* order = std::get_if<task_order>(&event.content);
       has_had_a_turn_ = order != nullptr && *order == task_order::turn;
       const on_duty working{duty_};
-      auto report = state().on(std::move(event.content));
-      if (!report)
-        return;
-      if (report->is_closed)
-        quit();
-      send_mail(member_, std::move(*report));
+      state().on(std::move(event.content));
     }};
   }
 
@@ -42,6 +42,12 @@ private:
       if (const auto alive = weak.lock())
         send_mail(alive, std::move(event));
     };
+  }
+
+  void tell(task_report report) {
+    if (report.what == task_report::kind::closed)
+      quit();
+    send_mail(member_, std::move(report));
   }
 
   caf::actor member_;

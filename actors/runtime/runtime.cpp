@@ -23,7 +23,8 @@ membership::setup membership_of(const config& settings, const member& self,
 } // namespace
 
 runtime::runtime(caf::actor_system& system, setup parts)
-    : settings_(std::move(parts.settings)),
+    : system_(system),
+      settings_(std::move(parts.settings)),
       types_(std::move(parts.types)),
       self_(std::move(parts.self)),
       time_(std::move(parts.time)),
@@ -39,7 +40,6 @@ runtime::runtime(caf::actor_system& system, setup parts)
           [this](const auto& wish) { control_.act([&](membership& own) { wish(own.wishes()); }); },
           partitions_, executors_),
       jobs_({system, actors_, self_, *this, types_, *this, *time_, parts.cores,
-             [this] { return router_.executor_for(0); },
              [this] { return std::shared_ptr<void>{shared_from_this()}; }}),
       control_(
           membership_of(settings_, self_, std::move(parts.seeds), types_, random()),

@@ -61,6 +61,8 @@ public:
   map_core open_map(std::string_view name, const store_type& type,
                     const map_options& options) override;
   std::optional<map_options> options_of(std::string_view name) const override;
+  caf::actor_system& system() const override { return system_; }
+  std::shared_ptr<executor> home() const override { return router_.executor_for(0); }
   job_service& jobs() noexcept { return jobs_; }
 
   /// Its unfinished calls and jobs, for people to read.
@@ -106,6 +108,7 @@ private:
   void report(const wire::divergence& what) override;
   void hand_over(wire::chain_at which) override;
 
+  caf::actor_system& system_;
   const config settings_;
   const catalog types_;
   const member self_;

@@ -136,6 +136,8 @@ std::string command_for(const workload& work, const rules& how, const std::optio
   if (text)
     return fmt::format("job {} {} {} {} {}", how.round.count(), work.command, text->words(),
                        text->different_words(), text->folder());
+  if (work.is_stream())
+    return fmt::format("{} {} {}", work.command, how.round.count(), work.entries);
   if (work.is_job() || work.is_feature())
     return fmt::format("{} {} {} {}", work.is_job() ? "job" : "feature", how.round.count(),
                        work.command, entries_for(work, how));
@@ -148,7 +150,9 @@ void prepare(contestant& each, const workload& work, const rules& how, const std
   each.restart();
   if (work.command == "memory")
     return;
-  each.ask(fmt::format("load {}", work.is_job() || work.is_feature() ? 1 : entries_for(work, how)));
+  each.ask(fmt::format("load {}", work.is_job() || work.is_feature() || work.is_stream()
+                                      ? 1
+                                      : entries_for(work, how)));
   const auto warm_up = work.members == 1 || work.spends_cluster() ? 10s : 35s;
   each.warm_up(work.spends_cluster() ? "async 2000" : command, each.is_peer() ? warm_up : 1s);
 }

@@ -2,6 +2,7 @@
 
 #include "features.hpp"
 #include "jobs.hpp"
+#include "windows.hpp"
 
 #include <malloc.h>
 #include <nlohmann/json.hpp>
@@ -30,6 +31,19 @@ double resident_bytes() {
   return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
+json with_percentiles(double value, std::vector<std::chrono::nanoseconds>& times) {
+  const auto percentile = [&](double share) {
+    const auto at =
+        times.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(times.size()));
+    std::ranges::nth_element(times, at);
+    return std::chrono::duration<double, std::micro>{*at}.count();
+  };
+  return {{"value", value},
+          {"p50", percentile(0.5)},
+          {"p99", percentile(0.99)},
+          {"p9999", percentile(0.9999)}};
+}
+
 config settings_of(std::size_t index, const std::vector<std::string>& ports) {
   // A logger with no sink, as members warn when the benchmark's end takes their peers away.
   return {.listen = ports.at(index),
@@ -56,6 +70,8 @@ public:
       return {{"value", 1000 * seconds{time_job(node_, rest, until)}.count()}};
     if (command == "feature")
       return feature(rest, amount);
+    if (command.starts_with("window"))
+      return windows(command, until - start, rest);
     if (command == "join")
       return time_join();
     if (command == "coroutines")
@@ -100,16 +116,8 @@ private:
   json blocking(bool writes, clock::time_point start, clock::time_point until) {
     auto times = call_from_two_threads(on_, writes, until);
     increments_ += writes ? times.size() : 0;
-    const auto count = static_cast<double>(times.size());
-    const auto percentile = [&](double share) {
-      const auto at = times.begin() + static_cast<std::ptrdiff_t>(share * count);
-      std::ranges::nth_element(times, at);
-      return std::chrono::duration<double, std::micro>{*at}.count();
-    };
-    return {{"value", count / seconds{until - start}.count()},
-            {"p50", percentile(0.5)},
-            {"p99", percentile(0.99)},
-            {"p9999", percentile(0.9999)}};
+    return with_percentiles(static_cast<double>(times.size()) / seconds{until - start}.count(),
+                            times);
   }
 
   json rate(std::size_t calls, clock::time_point start) {
@@ -124,6 +132,24 @@ private:
     if (!features_)
       features_ = std::make_unique<feature_rounds>(node_, name, entries);
     return {{"value", features_->run(clock::now() + std::chrono::milliseconds{milliseconds})}};
+  }
+
+  json windows(const std::string& command, clock::duration span, std::istream& words) {
+    std::uint64_t per_second = 0;
+    words >> per_second;
+    if (command == "window-memory") {
+      if (!auctions_)
+        (auctions_ = std::make_unique<hot_auctions>(node_, per_second, true))->watch(5 * span);
+      return auctions_->watch(span), json{{"value", resident_bytes() / 1e6}};
+    }
+    const auto notes = hot_auctions{node_, per_second, command != "window"}.watch(5 * span);
+    if (command == "window")
+      return {{"value", static_cast<double>(per_second) *
+                            seconds{notes.back().end - notes.front().end} /
+                            seconds{notes.back().made - notes.front().made}}};
+    std::vector<std::chrono::nanoseconds> delays(notes.size());
+    std::ranges::transform(notes, delays.begin(), [](auto& each) { return each.made - each.end; });
+    return with_percentiles(1000 * seconds{std::ranges::max(delays)}.count(), delays);
   }
 
   json stall(clock::time_point until) {
@@ -190,6 +216,7 @@ private:
   node node_;
   target on_;
   std::unique_ptr<feature_rounds> features_;
+  std::unique_ptr<hot_auctions> auctions_;
   std::size_t increments_ = 0;
   std::size_t members_struck_ = 0;
 };

@@ -9,7 +9,8 @@ namespace partita::apps {
 struct workload {
   std::string_view name;
   std::size_t members;
-  /// Loaded before the rounds. For a job, its keys or the bytes of its text.
+  /// Loaded before the rounds. For a job, its keys or the bytes of its text, and for a stream its
+  /// events in a second.
   std::size_t entries;
   /// What a round asks of member 0.
   std::string_view command;
@@ -27,6 +28,7 @@ struct workload {
     return command == "wordcount" || command == "hash-join" || command == "group-by" ||
            command == "empty-job";
   }
+  bool is_stream() const noexcept { return command.starts_with("window"); }
   /// Whether it loads a map of its own.
   bool is_feature() const noexcept {
     return command == "expiry" || command == "listener" || command == "range" ||
@@ -76,6 +78,9 @@ inline constexpr std::array workloads{
     workload{"cluster-group-by", 3, 5'000'000, "group-by", "ms", 1},
     workload{"empty-job", 1, 1, "empty-job", "ms", 1},
     workload{"cluster-empty-job", 3, 1, "empty-job", "ms", 1},
+    workload{"window", 3, 1'000'000, "window", "events/s", 1},
+    workload{"window-latency", 3, 500'000, "window-latency", "ms", 1},
+    workload{"window-memory", 3, 1'000'000, "window-memory", "MB", 0},
     workload{"failover", 3, 100'000, "stall", "ms", 1, SIGKILL},
     workload{"freeze", 3, 100'000, "stall", "ms", 1, SIGSTOP},
     workload{"join", 3, 1'000'000, "join", "ms", 1},

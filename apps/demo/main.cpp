@@ -20,6 +20,7 @@ int main(int argc, char** argv) try {
   add_service("rate-limiter", "Token buckets that several actors share", run_rate_limiter);
   add_service("inventory", "Stock with holds that expire", run_inventory);
   add_service("positions", "Trade positions with live totals", run_positions);
+  add_service("fraud", "A streaming job that flags bursts of payments", run_fraud);
 
   std::size_t index = 0;
   std::vector<std::string> seeds;

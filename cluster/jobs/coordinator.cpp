@@ -9,7 +9,9 @@ void job_coordinator::on(member_id from, const wire::watch_job& watch) {
   }
   if (!is_in_office())
     return; // it asks again once it knows who is
-  tend(watch.job).watchers.insert(from);
+  auto& job = tend(watch.job);
+  job.watchers.insert(from);
+  job.told = {};
   refresh(watch.job);
 }
 
@@ -22,6 +24,14 @@ void job_coordinator::on(member_id from, const wire::job_progress& progress) {
   if (auto* run = find(progress.run)) {
     run->on(from, progress);
     refresh(progress.run.job);
+    proceed(progress.run.job);
+  }
+}
+
+void job_coordinator::on(member_id from, const wire::job_saved& saved) {
+  if (auto* run = find(saved.run)) {
+    run->on(from, saved);
+    proceed(saved.run.job);
   }
 }
 
@@ -124,12 +134,20 @@ void job_coordinator::on_record(job_id id, result<job_record> record) {
     remember(record.value());
     return conclude(id, record.value().report);
   }
-  jobs_.at(id).due = std::move(record).value();
+  auto& job = jobs_.at(id);
+  heed(job, record.value());
+  job.is_suspended = record.value().report.status == job_status::suspended;
+  if (!job.is_suspended)
+    job.due = std::move(record).value();
   proceed(id);
 }
 
 void job_coordinator::refresh(job_id id) {
   auto& job = jobs_.at(id);
+  if (std::exchange(job.is_suspended, false)) {
+    job.has_new_counts = false;
+    return advance(id, {});
+  }
   // The answer to an advance that is under way may be older than the news.
   job.has_new_counts = job.is_counting || (!job.run && !job.due);
   if (job.has_new_counts)
@@ -150,15 +168,67 @@ void job_coordinator::refresh(job_id id) {
       own.due.reset();
       advance(id, {});
     }
+    if (record.has_value())
+      heed(own, record.value());
     own.has_new_counts |= !record.has_value() && record.error().code() == errc::member_lost;
     proceed(id);
   });
 }
 
-void job_coordinator::conclude(job_id id, const job_report& report) {
-  for (const auto who : jobs_.at(id).watchers)
+void job_coordinator::start_run(tended& job, const job_record& record) {
+  job.run = std::make_unique<job_run>(site_, record, map_, default_parallelism_, dice_);
+  if (job.run->snapshots() == nullptr)
+    return;
+  heed(job, record);
+  set_timer(job.run->id(), record.options.snapshot_interval);
+}
+
+void job_coordinator::set_timer(wire::run_id run, std::chrono::nanoseconds interval) {
+  ledger_.after(interval, [=, this] {
+    if (auto* current = find(run)) {
+      current->snapshots()->on_interval();
+      set_timer(run, interval);
+      proceed(run.job);
+    }
+  });
+}
+
+void job_coordinator::record_snapshot(wire::run_id run, const snapshot_taken& taken) {
+  ledger_.amend(run.job, {taken}, [=, this, id = taken.id](const result<job_record>& record) {
+    auto* current = find(run);
+    if (current == nullptr)
+      return;
+    if (record.has_value() && record.value().decision().committed == id) {
+      current->snapshots()->on_recorded();
+      heed(jobs_.at(run.job), record.value());
+    } else {
+      current->fail(lost_during_job("the coordinator"));
+    }
+    proceed(run.job);
+  });
+}
+
+void job_coordinator::heed(tended& job, const job_record& record) const {
+  const auto& report = record.report;
+  if (const std::pair news{report.snapshots != 0, report.suspensions};
+      std::exchange(job.told, news) != news)
+    tell_watchers(job, report);
+  if (report.status != job_status::suspending)
+    return;
+  if (job.due && job.due->run == record.run)
+    job.due->report.status = report.status;
+  if (job.run && job.run->id().number == record.run && job.run->snapshots() != nullptr)
+    job.run->snapshots()->wind_down();
+}
+
+void job_coordinator::tell_watchers(const tended& job, const job_report& report) const {
+  for (const auto who : job.watchers)
     if (map_->is_present(who))
-      site_.out.send(who, wire::job_finished{report});
+      site_.out.send(who, wire::job_news{report});
+}
+
+void job_coordinator::conclude(job_id id, const job_report& report) {
+  tell_watchers(jobs_.at(id), report);
   jobs_.erase(id);
 }
 
@@ -181,9 +251,11 @@ bool job_coordinator::is_linked_for(const job_record& record) const {
 void job_coordinator::proceed(job_id id) {
   auto& job = jobs_.at(id);
   if (job.due && is_linked_for(*job.due)) {
-    job.run = std::make_unique<job_run>(site_, *job.due, map_, default_parallelism_, dice_);
+    start_run(job, *job.due);
     job.due.reset();
   }
+  if (const auto taken = job.run ? job.run->steer() : std::nullopt)
+    record_snapshot(job.run->id(), *taken);
   if (job.run && job.run->is_over())
     advance(id, std::exchange(job.run, nullptr)->close());
   else if (job.has_new_counts)

@@ -19,6 +19,7 @@ public:
   void on(member_id from, const wire::watch_job& watch);
   void on(member_id from, const wire::job_deployed& deployed);
   void on(member_id from, const wire::job_progress& progress);
+  void on(member_id from, const wire::job_saved& saved);
   void on(member_id from, const wire::job_closed& closed);
 
   void follow(map_version map);
@@ -36,6 +37,9 @@ private:
     /// A run that waits for the links to its nodes, or that is under way, or neither.
     std::optional<job_record> due;
     std::unique_ptr<job_run> run;
+    bool is_suspended = false;
+    /// Whether the watchers know that it has started, and of how many suspensions.
+    std::pair<bool, std::uint64_t> told = {};
     bool is_counting = false;
     bool has_new_counts = false;
   };
@@ -45,8 +49,14 @@ private:
   void look_for_jobs();
   void advance(job_id id, run_end end);
   void on_record(job_id id, result<job_record> record);
-  /// Writes the counts, and so learns whether the job has been cancelled.
+  /// Writes the counts, and so learns whether the job has been cancelled, suspended or resumed.
   void refresh(job_id id);
+  void start_run(tended& job, const job_record& record);
+  void set_timer(wire::run_id run, std::chrono::nanoseconds interval);
+  void record_snapshot(wire::run_id run, const snapshot_taken& taken);
+  /// Follows the latest record of a stream: tells its watchers the news, and winds its run down.
+  void heed(tended& job, const job_record& record) const;
+  void tell_watchers(const tended& job, const job_report& report) const;
   void conclude(job_id id, const job_report& report);
   void remember(const job_record& ended);
   bool is_linked_for(const job_record& record) const;

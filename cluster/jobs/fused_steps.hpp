@@ -3,6 +3,8 @@
 #include "partita/cluster/jobs/intake.hpp"
 #include "partita/cluster/jobs/opened.hpp"
 #include "partita/cluster/jobs/sender.hpp"
+#include "partita/cluster/jobs/state_keeper.hpp"
+#include "partita/cluster/jobs/stream_pilot.hpp"
 
 namespace partita::detail {
 
@@ -36,17 +38,29 @@ class fused_steps {
 public:
   fused_steps(const job_site& site, task_plan plan);
 
-  /// `begin_call` is told of each call that a processor waits for.
-  void init(const std::function<call_report()>& begin_call);
+  /// `begin_call` is told of each call that a processor waits for, and `begin_store` of each that
+  /// only a snapshot does.
+  void init(std::function<call_report()> begin_call, std::function<call_report()> begin_store);
 
   void on(wire::batch batch);
   void on(const wire::credit& credit);
+  void on(const wire::steer_job& order);
+
+  /// Null unless the task is in a stream.
+  stream_pilot* pilot() noexcept { return stream_ ? &stream_->pilot : nullptr; }
+  /// The snapshot whose barrier has passed all processors since this was last asked, if one has.
+  std::optional<wire::job_saved> take_saved() noexcept {
+    return std::exchange(saved_, std::nullopt);
+  }
 
   /// Whether a turn would do anything.
   bool has_work() const;
   /// Works until it has pushed so many items, or has to wait. True if it used them up.
   bool take_turn(std::int64_t budget);
-  void end_turn() noexcept { turn_.end(); }
+  void end_turn() noexcept {
+    turn_.end();
+    ++calls_;
+  }
 
   /// Whether all are complete, and all their items have been taken.
   bool is_done() const;
@@ -67,28 +81,66 @@ private:
     std::map<std::uint32_t, std::size_t> open_edges = {};
     std::vector<std::uint32_t> edges_out = {};
     wire::tally reported = {};
+    bool is_completing = false;
   };
 
   /// What a stage has to do before it reads on.
   struct duty {
-    enum class kind : std::uint8_t { complete_edge, complete, end };
+    enum class kind : std::uint8_t {
+      complete_edge,
+      complete,
+      end,
+      restore,
+      flush,
+      on_watermark,
+      snapshot,
+      commit,
+      end_sweep
+    };
 
     kind what;
     std::uint32_t vertex;
-    std::uint32_t input = 0;
+    /// The input or the snapshot.
+    std::uint64_t number = 0;
+  };
+
+  struct streaming {
+    streaming(const run_layout& layout, task_link& task, watermark_merger* producers,
+              const job_host& host, std::function<call_report()> begin_store)
+        : pilot(layout, task, producers), keeper(host, layout, task, std::move(begin_store)) {}
+
+    stream_pilot pilot;
+    state_keeper keeper;
+    /// The one that is under way. No input is read until it ends, so no other begins.
+    sweep current = {};
   };
 
   void connect();
   /// False if the turn is to end.
   bool step();
+  bool is_source_next() const noexcept { return is_source_due_ && intake_.is_over(); }
+  bool step_source();
+  bool read_stream();
+  bool feed();
   bool fulfil(duty next);
+  bool fulfil_in_stream(duty next);
+  void begin(const std::optional<sweep>& due);
+  void end_sweep();
+  void add_for_all(duty::kind what, std::uint64_t number = 0);
   void end_edge(const wire::edge& edge);
   void report_counts();
 
   const job_site& site_;
   const task_plan plan_;
-  turn_state turn_;
+  task_link link_;
+  turn_state& turn_ = link_.turn;
   intake intake_;
+  std::unique_ptr<streaming> stream_;
+  /// What the processors have last been told.
+  timestamp watermark_ = timestamp::min();
+  std::optional<wire::job_saved> saved_;
+  /// Those that its processors have waited for.
+  std::uint64_t calls_ = 0;
   std::map<std::uint32_t, stage> stages_;
   std::map<std::uint32_t, sender> senders_;
   /// By edge.

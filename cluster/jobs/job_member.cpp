@@ -40,18 +40,39 @@ void job_member::on(member_id /*from*/, const wire::abort_job& abort) {
     decline(waiting_.extract(next).mapped());
 }
 
+void job_member::on(member_id /*from*/, const wire::steer_job& order) {
+  auto* job = find(order.run);
+  if (job == nullptr)
+    return;
+  if (order.step <= wire::steering::save_last)
+    expect_snapshot(*job, order.snapshot);
+  for (const auto& id : job->streaming)
+    job->tasks.at(id)(order);
+}
+
 void job_member::on(const task_report& report) {
   auto& job = jobs_.at(report.id.run.job);
-  if (!report.is_closed) {
+  switch (report.what) {
+  case task_report::kind::initialized:
     if (--job.initializing == 0 && !job.failure)
       site_.out.send(job.coordinator, wire::job_deployed{report.id.run});
     return;
+  case task_report::kind::saved:
+    expect_snapshot(job, report.saved.snapshot);
+    wire::add_counts(job.saved.counts, report.saved.counts);
+    return note_saved(job, report.id);
+  case task_report::kind::exhausted:
+    job.sources.erase(report.id);
+    return report_progress();
+  case task_report::kind::closed:
+    job.tasks.erase(report.id);
+    job.streaming.erase(report.id);
+    if (report.failure)
+      abort(job, *report.failure);
+    note_saved(job, report.id);
+    close_if_done(report.id.run.job);
+    deploy_what_is_due();
   }
-  job.tasks.erase(report.id);
-  if (report.failure)
-    abort(job, *report.failure);
-  close_if_done(report.id.run.job);
-  deploy_what_is_due();
 }
 
 void job_member::follow(map_version map) {
@@ -71,9 +92,9 @@ void job_member::on_link_down(member_id peer) {
 
 void job_member::report_progress() {
   for (auto& [id, job] : jobs_) {
-    auto counts = job.commons->counts();
-    if (std::exchange(job.reported, counts) != counts)
-      site_.out.send(job.coordinator, wire::job_progress{job.layout->plan.run, std::move(counts)});
+    const wire::job_progress now{job.layout->plan.run, job.commons->counts(), job.sources.empty()};
+    if (std::exchange(job.reported, now) != now)
+      site_.out.send(job.coordinator, now);
   }
 }
 
@@ -114,6 +135,7 @@ void job_member::deploy(const order& due) {
     for (auto& [id, task] : plans) {
       job.tasks.emplace(id, spawn_(std::move(task))).first->second(task_order::init);
       ++job.initializing;
+      note_stream(job, id);
     }
   } catch (...) {
     abort(job, current_error(errc::job_failed));
@@ -145,6 +167,29 @@ void job_member::supply(const job_host& host, running& job, const share& own,
   } catch (...) {
     throw step_failure(own.name, host.self, doing);
   }
+}
+
+void job_member::note_stream(running& job, const task_id& id) {
+  const auto& plan = job.layout->plan;
+  if (!plan.vertices[id.vertex].stream.is_endless)
+    return;
+  job.streaming.insert(id);
+  if (std::ranges::count(plan.edges, id.vertex, &wire::edge::to) == 0)
+    job.sources.insert(id);
+}
+
+void job_member::expect_snapshot(running& job, std::uint64_t snapshot) const {
+  if (snapshot <= job.saved.snapshot)
+    return;
+  job.saved = {job.layout->plan.run, snapshot, {}};
+  job.unsaved = job.streaming;
+  if (job.unsaved.empty() && !job.failure)
+    site_.out.send(job.coordinator, job.saved);
+}
+
+void job_member::note_saved(running& job, const task_id& id) const {
+  if (job.unsaved.erase(id) != 0 && job.unsaved.empty() && !job.failure)
+    site_.out.send(job.coordinator, job.saved);
 }
 
 void job_member::decline(const order& refused) const {

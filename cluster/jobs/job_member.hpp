@@ -19,6 +19,7 @@ public:
   void on(member_id from, const wire::deploy_job& deployment);
   void on(member_id from, const wire::start_job& start);
   void on(member_id from, const wire::abort_job& abort);
+  void on(member_id from, const wire::steer_job& order);
   void on(const task_report& report);
 
   void follow(map_version map);
@@ -44,7 +45,13 @@ private:
     /// Those that have not closed.
     std::map<task_id, task_handle> tasks = {};
     std::size_t initializing = 0;
-    std::vector<wire::tally> reported = {};
+    /// Those in a stream that have not closed, and its sources that have not ended.
+    std::set<task_id> streaming = {};
+    std::set<task_id> sources = {};
+    /// The latest snapshot, and the tasks that have not saved their part of it.
+    wire::job_saved saved = {};
+    std::set<task_id> unsaved = {};
+    wire::job_progress reported = {};
     std::optional<error> failure = {};
   };
 
@@ -59,6 +66,10 @@ private:
   void deploy(const order& due);
   void supply(const job_host& host, running& job, const share& own, const wire::parcel& supplier,
               std::map<task_id, task_plan>& plans) const;
+  static void note_stream(running& job, const task_id& id);
+  /// A task's barrier may come before the coordinator's order.
+  void expect_snapshot(running& job, std::uint64_t snapshot) const;
+  void note_saved(running& job, const task_id& id) const;
   void decline(const order& refused) const;
   std::optional<error> loss_in(const running& job) const;
   static void abort(running& job, const error& why);

@@ -1,5 +1,6 @@
 #include "partita/cluster/jobs/job_run.hpp"
 
+#include "partita/cluster/jobs/state_keeper.hpp"
 #include "partita/processors/jobs/blueprint.hpp"
 #include "partita/processors/jobs/task_graph.hpp"
 
@@ -12,13 +13,21 @@ wire::graph graph_of(const job_record& record, const cluster_map& map) {
   auto whole = from_bytes<wire::graph>(record.graph);
   if (!map.is_present(record.submitter))
     std::erase_if(whole.edges, [](const wire::edge& edge) { return edge.is_output(); });
-  if (record.report.status == job_status::running)
+  if (record.is_at_work())
     return check_graph(whole), whole;
   wire::graph settlers;
   for (auto& vertex : whole.vertices)
     if (vertex.settler)
       settlers.vertices.push_back({std::move(vertex.name), std::move(*vertex.settler)});
+  if (record.stream && record.report.status > job_status::suspended)
+    settlers.vertices.push_back(state_sweeper());
   return settlers;
+}
+
+/// Whether a partition that keeps snapshots has started again empty after that version.
+bool has_reset_since(const cluster_map& map, epoch version) {
+  return std::ranges::any_of(map.chains.at({}),
+                             [&](const chain& each) { return each.born > version; });
 }
 
 } // namespace
@@ -32,6 +41,13 @@ job_run::job_run(const job_site& site, const job_record& record, map_version map
       dice_(chance.roll()) {
   try {
     const auto graph = graph_of(record, *map_);
+    if (record.stream && record.is_at_work()) {
+      const auto& latest = record.stream->latest;
+      if (latest.id.number != 0 && has_reset_since(*map_, latest.planned))
+        throw error{errc::partition_lost,
+                    "a partition that had some of its snapshot has been reset"};
+      snapshots_.emplace(id_, map_->version, latest);
+    }
     if (std::ranges::any_of(graph.edges, &wire::edge::is_output))
       submitter_ = record.submitter;
     wire::run_plan plan{id_,
@@ -41,7 +57,7 @@ job_run::job_run(const job_site& site, const job_record& record, map_version map
                         graph.edges,
                         submitter_,
                         record.options.memory_limit,
-                        {record.report.committed_run, record.report.failure.has_value()}};
+                        record.decision()};
     const auto host = site_.host_for(plan);
     const task_graph tasks{graph.vertices.size(), graph.edges};
     plan.vertices.resize(graph.vertices.size());
@@ -69,7 +85,8 @@ void job_run::place(const job_host& host, const wire::vertex& vertex,
         fused_to != nullptr
             ? fused_to->local_parallelism
             : checked_parallelism(vertex.local_parallelism ? *vertex.local_parallelism : preferred),
-        {}};
+        {},
+        vertex.stream};
     metas_.emplace_back(std::move(meta),
                         meta_context{host, vertex.name, where.local_parallelism, dice_.roll()});
     doing = "the meta-supplier's get";
@@ -118,13 +135,41 @@ void job_run::deploy(const wire::run_plan& plan, supplier_table suppliers) {
 }
 
 void job_run::on(member_id from, const wire::job_deployed& /*deployed*/) {
-  if (deploying_.erase(from) != 0 && deploying_.empty() && !failure_)
-    for (const auto who : busy_)
-      site_.out.send(who, wire::start_job{id_});
+  if (deploying_.erase(from) == 0 || !deploying_.empty() || failure_)
+    return;
+  steer(); // the first barrier goes before any item
+  tell_all(wire::start_job{id_});
 }
 
 void job_run::on(member_id from, const wire::job_progress& progress) {
   counts_[from] = progress.counts;
+  if (snapshots_ && progress.is_exhausted)
+    snapshots_->on_exhausted(from);
+}
+
+void job_run::on(member_id from, const wire::job_saved& saved) {
+  if (snapshots_)
+    snapshots_->on(from, saved);
+}
+
+std::optional<snapshot_taken> job_run::steer() {
+  if (!snapshots_ || !deploying_.empty() || failure_)
+    return std::nullopt;
+  while (const auto order = snapshots_->next_order(busy_))
+    tell_all(*order);
+  if (snapshots_->is_wound_down())
+    fail(lost_during_job("the run"));
+  return snapshots_->next_record(busy_);
+}
+
+bool job_run::is_misplaced(const cluster_map& map) const {
+  return !map.has_moves() && !std::ranges::equal(map.chains.at({}), map_->chains.at({}), {},
+                                                 &chain::primary, &chain::primary);
+}
+
+void job_run::tell_all(const wire::message& what) const {
+  for (const auto who : busy_)
+    site_.out.send(who, what);
 }
 
 void job_run::on(member_id from, const wire::job_closed& closed) {
@@ -145,31 +190,31 @@ void job_run::follow(const cluster_map& map) {
   for (const auto& node : map_->nodes)
     if (!map.has_stayed(node.who.id, map_->version))
       on_lost(node.who.id);
+  if (snapshots_ && has_reset_since(map, map_->version))
+    fail(lost_during_job("a partition"));
+  if (snapshots_ && is_misplaced(map))
+    snapshots_->wind_down();
 }
 
 void job_run::fail(error why) {
   if (failure_)
     return;
   failure_ = std::move(why);
-  for (const auto who : busy_)
-    site_.out.send(who, wire::abort_job{id_});
+  tell_all(wire::abort_job{id_});
 }
 
 std::vector<wire::tally> job_run::counts() const {
-  std::vector<wire::tally> sums;
-  for (const auto& [who, own] : counts_) {
-    sums.resize(std::max(sums.size(), own.size()));
-    for (std::size_t vertex = 0; vertex < own.size(); ++vertex) {
-      sums[vertex].received += own[vertex].received;
-      sums[vertex].emitted += own[vertex].emitted;
-    }
-  }
+  auto sums = snapshots_ ? snapshots_->counts() : std::vector<wire::tally>{};
+  for (const auto& each : counts_)
+    wire::add_counts(sums, each.second);
   return sums;
 }
 
 run_end job_run::close() {
   for (auto& meta : std::exchange(metas_, {}))
     meta.close("the meta-supplier's close", failure_);
+  if (snapshots_ && snapshots_->is_wound_down())
+    return {id_.number, {}, std::nullopt, true};
   return {id_.number, counts(), failure_};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "partita/cluster/jobs/opened.hpp"
-#include "partita/cluster/jobs/record.hpp"
+#include "partita/cluster/jobs/snapshot_rounds.hpp"
 
 namespace partita::detail {
 
@@ -9,7 +9,7 @@ namespace partita::detail {
 /// once every member has initialized its processors, and is over once every member has closed them.
 class job_run {
 public:
-  /// Deploys the job's graph, or its settlers if it is past running.
+  /// Deploys the job's graph, or its settlers if it is not at work.
   job_run(const job_site& site, const job_record& record, map_version map,
           std::size_t default_parallelism, dice& chance);
 
@@ -18,6 +18,12 @@ public:
   void on(member_id from, const wire::job_deployed& deployed);
   void on(member_id from, const wire::job_progress& progress);
   void on(member_id from, const wire::job_closed& closed);
+  void on(member_id from, const wire::job_saved& saved);
+
+  /// Null unless it runs a stream.
+  snapshot_rounds* snapshots() noexcept { return snapshots_ ? &*snapshots_ : nullptr; }
+  /// Tells the members what the snapshots call for, and gives one that the record is to take.
+  std::optional<snapshot_taken> steer();
 
   /// Fails if it needs that node, and waits for it no more.
   void on_lost(member_id who);
@@ -38,6 +44,9 @@ private:
   void place(const job_host& host, const wire::vertex& vertex, const wire::placement* fused_to,
              wire::placement& where, std::vector<std::optional<wire::parcel>>& suppliers);
   void deploy(const wire::run_plan& plan, supplier_table suppliers);
+  /// Whether the primaries have come to rest elsewhere than it was planned for.
+  bool is_misplaced(const cluster_map& map) const;
+  void tell_all(const wire::message& what) const;
 
   const job_site& site_;
   const wire::run_id id_;
@@ -51,6 +60,7 @@ private:
   /// The members that have not closed.
   std::set<member_id> busy_;
   std::map<member_id, std::vector<wire::tally>> counts_;
+  std::optional<snapshot_rounds> snapshots_;
   std::optional<error> failure_;
 };
 

@@ -7,7 +7,8 @@ namespace partita::detail {
 job_host job_site::host_for(const wire::run_plan& plan) const {
   auto shared = std::make_shared<const partition_table>(plan.table);
   const auto* listed = shared->find(self.id);
-  return {std::move(shared), listed != nullptr ? *listed : self, maps, plan.run, plan.version};
+  return {std::move(shared), listed != nullptr ? *listed : self, maps, plan.run, plan.version,
+          open_vault};
 }
 
 error step_failure(std::string_view vertex, const member& where, std::string_view what) {

@@ -11,7 +11,8 @@ struct job_site {
   map_opener& maps;
   const catalog& types;
   post& out;
-  std::function<instant()> now;
+  clocks time;
+  std::function<vault()> open_vault;
 
   job_host host_for(const wire::run_plan& plan) const;
 };
@@ -33,6 +34,7 @@ public:
   }
 
   Step* operator->() const noexcept { return object_.get(); }
+  const Context& context() const noexcept { return *context_; }
 
   /// Closes and destroys the step. What that throws becomes the `failure`, unless there is one.
   void close(std::string_view what, std::optional<error>& failure) {

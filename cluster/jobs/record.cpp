@@ -1,6 +1,7 @@
 #include "partita/cluster/jobs/record.hpp"
 
 #include "partita/cluster/jobs/opened.hpp"
+#include "partita/processors/streams/stream_graph.hpp"
 
 #include <fmt/format.h>
 
@@ -19,51 +20,107 @@ void stop(job_record& record, const error& why) {
   record.report.failure = why.with(outcome::unknown); // any step may have written to a map
 }
 
-void apply(const run_counts& latest, job_record& record) {
-  auto& vertices = record.report.vertices;
-  if (latest.run != record.run || record.report.status != running)
-    return;
-  for (std::size_t i = 0; i < std::min(vertices.size(), latest.counts.size()); ++i) {
-    vertices[i].received = latest.counts[i].received;
-    vertices[i].emitted = latest.counts[i].emitted;
+void show_counts(std::vector<wire::tally> counts, job_report& report) {
+  counts.resize(report.vertices.size());
+  report.late.clear();
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    report.vertices[i].received = counts[i].received;
+    report.vertices[i].emitted = counts[i].emitted;
+    if (counts[i].late != 0)
+      report.late.emplace(report.vertices[i].name, counts[i].late);
   }
+}
+
+void apply(const run_counts& latest, job_record& record) {
+  if (latest.run == record.run && record.is_at_work() && !latest.counts.empty())
+    show_counts(latest.counts, record.report);
+}
+
+void apply(const snapshot_taken& taken, job_record& record) {
+  if (taken.id.run != record.run || !record.is_at_work() || !record.stream)
+    return;
+  record.stream->latest = taken;
+  record.report.snapshots = taken.id.number;
+  record.restarts = 0;
+}
+
+void apply(job_cancellation /*order*/, job_record& record) {
+  if (record.report.status > suspended)
+    return;
+  stop(record, {errc::cancelled, "the job was cancelled"});
+  ++record.run;
+}
+
+void apply(job_suspension /*order*/, job_record& record) {
+  if (record.stream && record.report.status <= running)
+    record.report.status = suspending;
+}
+
+void apply(job_resumption /*order*/, job_record& record) {
+  if (record.report.status == suspended)
+    record.report.status = running;
+}
+
+/// The next run starts from the last snapshot, if there is any.
+void fall_back(job_record& record) {
+  show_counts(record.stream ? record.stream->latest.counts : std::vector<wire::tally>{},
+              record.report);
+  if (record.stream)
+    record.stream->is_recovering = true;
 }
 
 void restart(job_record& record, const error& why) {
   const auto cannot = [&](std::string_view reason) {
     stop(record, {why.code(), fmt::format("{}; {}", why.what(), reason)});
   };
-  if (record.unreplayable)
+  if (record.unreplayable && !record.stream)
     return cannot(fmt::format("it cannot restart, as vertex {} could not read the same again",
                               in_quotes(*record.unreplayable)));
-  if (record.report.restarts >= record.options.restarts)
+  if (record.restarts >= record.options.restarts)
     return cannot(
         fmt::format("job_options::restarts allows it {} restarts", record.options.restarts));
+  ++record.restarts;
   ++record.report.restarts;
-  apply({record.run, std::vector<wire::tally>(record.report.vertices.size())}, record);
+  fall_back(record);
+}
+
+/// A run has ended well, and the job is not being stopped.
+void go_on(const run_end& end, job_record& record) {
+  auto& report = record.report;
+  if (record.stream && std::exchange(record.stream->is_recovering, false)) {
+    report.suspensions += report.status == suspending ? 1 : 0;
+    report.status = report.status == suspending ? suspended : running;
+  } else if (end.is_wound_down) {
+    fall_back(record);
+  } else {
+    report.status = committing;
+    report.committed_run = record.run;
+  }
 }
 
 /// Whether nothing is left to do.
 bool apply(const run_end& end, job_record& record) {
   auto& report = record.report;
+  if (report.status == suspended)
+    return false;
   const bool counts = end.run == record.run && end.run != 0;
   const bool is_cut_short = !counts || (end.failure && end.failure->code() == errc::member_lost);
   apply(run_counts{end.run, end.counts}, record);
-  if (report.status == starting) {
-    report.status = running;
+  if (std::exchange(record.is_between_runs, false) && report.status <= suspending) {
+    report.status = std::max(report.status, running);
   } else if (is_cut_short) {
-    if (report.status == running)
+    if (record.is_at_work())
       restart(record, end.failure.value_or(lost_during_job("the coordinator")));
   } else if (report.status == stopping || (report.status == committing && !end.failure)) {
     return true;
   } else if (end.failure) {
     stop(record, *end.failure);
   } else {
-    report.status = committing;
-    report.committed_run = record.run;
+    go_on(end, record);
   }
   ++record.run;
-  return report.status != running && !record.has_settlers;
+  record.is_between_runs = report.status == suspended;
+  return report.status > suspended && !record.has_settlers;
 }
 
 void conclude(job_record& record, timestamp now) {
@@ -94,11 +151,32 @@ job_record job_record::of(job_id id, const wire::graph& whole, job_options setti
     if (!vertex.is_replayable)
       made.unreplayable = vertex.name;
   }
+  if (has_stream(whole)) {
+    check_guarantee(whole, made.options.guarantee);
+    if (const auto interval = made.options.snapshot_interval;
+        interval.count() < 1 || interval > std::chrono::days{1})
+      throw error{errc::invalid_argument, "snapshot_interval must be from a millisecond to a day"};
+    made.stream.emplace();
+    made.has_settlers = true; // its snapshots have to go
+  }
   return made;
 }
 
 job_record job_record::without_graph() const {
-  return {report, options, submitter, run, has_settlers, unreplayable, ended, {}};
+  return {report,   options, submitter, run, is_between_runs, has_settlers, unreplayable,
+          restarts, stream,  ended,     {}};
+}
+
+bool job_record::is_at_work() const noexcept {
+  return (report.status == running || report.status == suspending) &&
+         (!stream || !stream->is_recovering);
+}
+
+wire::decision_on_job job_record::decision() const noexcept {
+  const auto so_far = stream ? stream->latest.id : wire::snapshot_id{};
+  return {report.committed_run ? wire::snapshot_id{*report.committed_run, wire::snapshot_id::all}
+                               : so_far,
+          report.failure.has_value()};
 }
 
 job_record amendment::operator()(entry<job_id, job_record>& e) const {
@@ -110,8 +188,7 @@ job_record amendment::operator()(entry<job_id, job_record>& e) const {
   if (std::holds_alternative<job_expiry>(change))
     return e.remove(), job_record{};
   check_exists(e);
-  const auto status = e.value().report.status;
-  if (is_over(status))
+  if (is_over(e.value().report.status))
     return e.value();
   auto& record = e.edit();
   if (const auto* end = std::get_if<run_end>(&change)) {
@@ -119,12 +196,12 @@ job_record amendment::operator()(entry<job_id, job_record>& e) const {
       conclude(record, e.now());
     return record;
   }
-  if (const auto* counts = std::get_if<run_counts>(&change)) {
-    apply(*counts, record);
-  } else if (status == starting || status == running) {
-    stop(record, {errc::cancelled, "the job was cancelled"});
-    ++record.run;
-  }
+  std::visit(
+      [&]<class T>(const T& each) {
+        if constexpr (!one_of<T, job_record, run_end, job_expiry>)
+          apply(each, record);
+      },
+      change);
   return record.without_graph();
 }
 

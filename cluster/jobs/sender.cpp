@@ -10,7 +10,8 @@ std::size_t bytes_of(const wire::message& batch) {
 } // namespace
 
 sender::sender(const setup& given, run_layout::route way)
-    : lanes(way.lanes.size(), std::move(way.by_partition), given.producer),
+    : lanes(way.lanes.size(), std::move(way.by_partition), given.producer,
+            given.layout.plan.edges[given.edge].is_timed ? &given.turn.time : nullptr),
       run_(given.layout.plan.run),
       out_(given.out),
       turn_(given.turn),
@@ -44,8 +45,18 @@ void sender::on(const wire::credit& credit) {
 void sender::feed_the_idle() {
   const auto is_idle = [&](std::uint32_t to) { return consumers_.at(to).under_way == 0; };
   for (std::size_t number = 0; number < by_lane_.size(); ++number)
-    if (at(number).count != 0 && std::ranges::all_of(by_lane_[number], is_idle))
+    if ((at(number).count != 0 || unsent_marks_[number]) &&
+        std::ranges::all_of(by_lane_[number], is_idle))
       send(number, false);
+}
+
+void sender::set_watermark(wire::watermark mark) {
+  std::ranges::fill(unsent_marks_, mark);
+}
+
+void sender::send_barrier(std::uint64_t snapshot) {
+  for (std::size_t number = 0; number < by_lane_.size(); ++number)
+    send(number, false, snapshot);
 }
 
 void sender::finish() {
@@ -53,10 +64,15 @@ void sender::finish() {
     send(number, true);
 }
 
-void sender::send(std::size_t number, bool is_last) {
+void sender::send(std::size_t number, bool is_last, std::uint64_t barrier) {
   auto& open = at(number);
-  wire::message batch =
-      wire::batch{run_, {}, is_last, std::exchange(open.count, 0), std::string{open.items.view()}};
+  wire::message batch = wire::batch{run_,
+                                    {},
+                                    is_last,
+                                    std::exchange(open.count, 0),
+                                    std::string{open.items.view()},
+                                    std::exchange(unsent_marks_[number], std::nullopt),
+                                    barrier};
   open.items.reset(limits::slice_bytes);
   for (const auto index : by_lane_[number]) {
     auto& to = consumers_.at(index);

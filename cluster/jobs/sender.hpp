@@ -26,6 +26,9 @@ public:
 
   /// Sends the open batches of the consumers that have nothing else of this producer's.
   void feed_the_idle();
+  /// It goes with each consumer's next batch, in place of any that has not gone yet.
+  void set_watermark(wire::watermark mark);
+  void send_barrier(std::uint64_t snapshot);
   /// Sends each consumer its last batch.
   void finish();
 
@@ -45,7 +48,7 @@ private:
   sender(const setup& given, run_layout::route way);
 
   void seal(std::size_t number) override { send(number, false); }
-  void send(std::size_t number, bool is_last);
+  void send(std::size_t number, bool is_last, std::uint64_t barrier = 0);
 
   const wire::run_id run_;
   post& out_;
@@ -53,6 +56,8 @@ private:
   commons& account_;
   const std::vector<std::vector<std::uint32_t>> by_lane_;
   std::map<std::uint32_t, consumer> consumers_;
+  /// By lane.
+  std::vector<std::optional<wire::watermark>> unsent_marks_{by_lane_.size()};
   std::size_t waiting_ = 0;
   std::size_t untaken_ = 0;
 };

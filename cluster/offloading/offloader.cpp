@@ -8,7 +8,7 @@ namespace {
 /// These take no turn with the keys of their map.
 bool concerns_no_entry(wire::shape shape) {
   using enum wire::shape;
-  return shape == release || shape == stage || shape == events;
+  return shape == release || shape == stage || shape == events || shape == recall;
 }
 
 bool names_its_keys(wire::shape shape) {

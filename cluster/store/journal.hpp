@@ -39,6 +39,8 @@ public:
   /// Numbers those that have been begun, in an order that does not depend on the copy.
   void commit(execution& run);
 
+  wire::journal_mark end() const noexcept { return {origin_, head()}; }
+
   /// Writes a `wire::journal_page` and its events. An empty `wants` passes all.
   void read(const wire::journal_query& query, const sieve& wants, buffer& out);
 

@@ -11,6 +11,15 @@ void note(position place, execution& run) {
   run.digest += dice{~std::uint64_t{place}}.roll();
 }
 
+bool is_due(const wire::staging_tag& chunk, const wire::staging_tag& wanted) {
+  return chunk.sink == wanted.sink && chunk.snapshot.run == wanted.snapshot.run &&
+         chunk.snapshot <= wanted.snapshot;
+}
+
+bool is_spent(const wire::staging_tag& chunk, const wire::staging_tag& wanted) {
+  return chunk.sink == wanted.sink && chunk.snapshot < wanted.spent_before;
+}
+
 } // namespace
 
 void staging::add(std::string_view body, execution& run) {
@@ -21,6 +30,20 @@ void staging::add(std::string_view body, execution& run) {
     throw error{errc::overloaded, "the partition has no room for a job's output"};
   records.emplace(last + 1, staged_chunk{tag, 0, std::nullopt, std::string{in.rest()}});
   note(last + 1, run);
+  if (tag.spent_before != wire::snapshot_id{})
+    std::erase_if(records, [&](const auto& each) {
+      return is_spent(each.second.tag, tag) && (note(each.first, run), true);
+    });
+}
+
+void staging::recall(const wire::work& work, execution& run) const {
+  const auto wanted = from_bytes<wire::staging_tag>(work.body.bytes);
+  for (auto at = records.lower_bound(static_cast<position>(work.from)); at != records.end(); ++at) {
+    const auto& tag = at->second.tag;
+    if (tag.sink == wanted.sink && tag.snapshot == wanted.snapshot && tag.reader == wanted.reader &&
+        !run.ends_before(at->first, 0))
+      run.result.append(at->second.body);
+  }
 }
 
 void staging::settle(const wire::work& work, execution& run,
@@ -29,8 +52,8 @@ void staging::settle(const wire::work& work, execution& run,
   std::vector<position> spent;
   std::vector<position> due;
   for (const auto& [place, each] : records)
-    if (each.tag.sink == wanted.sink && (each.tag.run != wanted.run || due.size() < 2))
-      (each.tag.run == wanted.run ? due : spent).push_back(place);
+    if (is_due(each.tag, wanted) ? due.size() < 2 : is_spent(each.tag, wanted))
+      (is_due(each.tag, wanted) ? due : spent).push_back(place);
   for (const auto place : spent)
     note(place, run);
 

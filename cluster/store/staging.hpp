@@ -6,7 +6,7 @@
 
 namespace partita::detail {
 
-/// Keys and their processors.
+/// Keys and their processors, or state.
 struct staged_chunk {
   wire::staging_tag tag;
   /// How much of it has been run.
@@ -17,7 +17,7 @@ struct staged_chunk {
   void serialize(auto& ar, unsigned) { ar & tag & from & failure & body; }
 };
 
-/// The writes that jobs have put aside in one chain, in the order in which they came.
+/// The writes and the state that jobs have put aside in one chain, in the order in which they came.
 ///
 /// It replicates and moves as the maps beside it do. One update both runs a chunk and drops it, so
 /// a chunk applies once, however often and by whomever a job is settled.
@@ -33,9 +33,12 @@ public:
   /// Keeps the body of a `stage` call: a `staging_tag`, and then the chunk.
   void add(std::string_view body, execution& run);
 
-  /// One slice of a `settle` call, whose body is a `staging_tag`. It drops what the sink's other
-  /// runs have staged, and gives `apply` the oldest chunk of this one. A chunk that has failed
-  /// stays where it was, and fails each call but a lenient one.
+  /// One slice of a `recall` call, whose body is a `staging_tag`: the chunks that have that.
+  void recall(const wire::work& work, execution& run) const;
+
+  /// One slice of a `settle` call, whose body is a `staging_tag`. It drops what is spent, and gives
+  /// `apply` the oldest chunk that is due. A chunk that has failed stays where it was, and fails
+  /// each call but a lenient one.
   void settle(const wire::work& work, execution& run,
               const std::function<void(const wire::work&)>& apply);
 

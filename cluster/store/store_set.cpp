@@ -5,6 +5,15 @@
 #include <fmt/format.h>
 
 namespace partita::detail {
+namespace {
+
+journal& journal_in(const map_store& entries) {
+  if (entries.upkeep.journal == nullptr)
+    throw error{errc::invalid_argument, "the map keeps no journal; give it the option `journal`"};
+  return *entries.upkeep.journal;
+}
+
+} // namespace
 
 void store_set::follow(map_version cluster) {
   const auto before = std::exchange(cluster_, std::move(cluster));
@@ -42,6 +51,10 @@ void store_set::execute(const wire::work& work, live_operation* live, execution&
                             [&](const wire::work& chunk) { run_processors(chunk, run); });
     else if (work.shape == wire::shape::events)
       read_events(work, run);
+    else if (work.shape == wire::shape::contents)
+      read_contents(work, run);
+    else if (work.shape == wire::shape::recall)
+      own<staging>().recall(work, run);
     else if (work.shape != wire::shape::release)
       run_processors(work, run);
   } catch (...) {
@@ -61,11 +74,15 @@ void store_set::stage(const wire::work& work, execution& run) {
 
 void store_set::read_events(const wire::work& work, execution& run) {
   const auto& entries = open(work, run);
-  if (entries.upkeep.journal == nullptr)
-    throw error{errc::invalid_argument, "the map keeps no journal"};
   iarchive in{work.body.bytes};
   const auto query = in.read<wire::journal_query>();
-  entries.upkeep.journal->read(query, entries.read_sieve(in, host_.types()), run.result);
+  journal_in(entries).read(query, entries.read_sieve(in, host_.types()), run.result);
+}
+
+void store_set::read_contents(wire::work work, execution& run) {
+  oarchive{run.result} << journal_in(open(work, run)).end();
+  run.shape = work.shape = wire::shape::scan;
+  run_processors(work, run);
 }
 
 std::vector<position> store_set::load(map_id id, type_id type, std::string_view values) {

@@ -94,6 +94,7 @@ private:
   void run_processors(const wire::work& work, execution& run);
   void stage(const wire::work& work, execution& run);
   void read_events(const wire::work& work, execution& run);
+  void read_contents(wire::work work, execution& run);
 
   store_host& host_;
   chain_id chain_;

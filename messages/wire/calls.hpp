@@ -13,15 +13,17 @@ using detail::bytes_view;
 
 /// Which entries a call concerns.
 enum class shape : std::uint8_t {
-  key,     ///< One.
-  keys,    ///< Those that it lists.
-  scan,    ///< All that pass its predicate.
-  count,   ///< None: it asks how many there are.
-  survey,  ///< One, which it reads on every copy.
-  release, ///< None: it only lets the partition drop results that the caller has.
-  stage,   ///< None yet: it puts a job's keys and processors aside.
-  settle,  ///< Those that a job has staged, which it runs or drops.
-  events,  ///< None: it reads the journal.
+  key,      ///< One.
+  keys,     ///< Those that it lists.
+  scan,     ///< All that pass its predicate.
+  count,    ///< None: it asks how many there are.
+  survey,   ///< One, which it reads on every copy.
+  release,  ///< None: it only lets the partition drop results that the caller has.
+  stage,    ///< None yet: it puts a job's keys and processors aside.
+  settle,   ///< Those that a job has staged, which it runs or drops.
+  events,   ///< None: it reads the journal.
+  recall,   ///< None: it reads the state that a job has staged.
+  contents, ///< As a scan, and each slice starts with the `journal_mark` of that moment.
 };
 
 /// What a call does. The body holds its keys, processors and predicate.
@@ -38,15 +40,33 @@ struct work {
   void serialize(auto& ar, unsigned) { ar & map & store & processor & shape & from & body & place; }
 };
 
-/// Whose writes are staged or settled. No run has the number 0.
+/// One snapshot of a job, and the output that it covers. No run has the number 0.
+struct snapshot_id {
+  static constexpr bool travels_as_bytes = true;
+  /// As `number`: all of the run.
+  static constexpr std::uint64_t all = std::numeric_limits<std::uint64_t>::max();
+
+  std::uint64_t run = 0;
+  /// From 1, through all runs.
+  std::uint64_t number = 0;
+
+  auto operator<=>(const snapshot_id&) const = default;
+};
+
+/// Whose chunks are staged, settled or recalled.
 struct staging_tag {
   static constexpr bool travels_as_bytes = true;
 
-  /// The hash of the job and the vertex.
+  /// The hash of the job, and for writes of the vertex too.
   std::uint64_t sink = 0;
-  std::uint64_t run = 0;
+  /// Settling applies the run's chunks up to this one.
+  snapshot_id snapshot = {};
+  /// The sink's other chunks from before this are dropped.
+  snapshot_id spent_before = {};
+  /// Tells the chunks of one snapshot's state apart.
+  std::uint32_t reader = 0;
   /// For settling: the job has failed already, so further failures are passed over.
-  std::uint64_t is_lenient = 0;
+  std::uint32_t is_lenient = 0;
 };
 
 /// A place in one partition's journal.

@@ -14,13 +14,13 @@
 namespace partita::wire {
 
 /// The order is part of the protocol.
-using message =
-    std::variant<hello, rejection, ready, control, request, update, reply, confirmation, divergence,
-                 transfer, receipt, watch_job, deploy_job, job_deployed, start_job, abort_job,
-                 job_progress, job_closed, job_finished, batch, credit, crowding, nudge>;
+using message = std::variant<hello, rejection, ready, control, request, update, reply, confirmation,
+                             divergence, transfer, receipt, watch_job, deploy_job, job_deployed,
+                             start_job, abort_job, job_progress, job_closed, job_news, batch,
+                             credit, crowding, nudge, steer_job, job_saved>;
 
 /// Seven letters and the version of the protocol.
-inline constexpr std::string_view preamble = "PARTITA\x03";
+inline constexpr std::string_view preamble = "PARTITA\x04";
 
 /// Appends one frame.
 void write_frame(detail::buffer& out, const message& what);

@@ -20,6 +20,23 @@ struct parcel {
   void serialize(auto& ar, unsigned) { ar & type & label & bytes; }
 };
 
+/// What a vertex has to do with streams and event time.
+struct stream_traits {
+  /// It is a source that need not end, or after one. It takes part in snapshots.
+  bool is_endless = false;
+  /// It emits only once its input has ended.
+  bool needs_end = false;
+  /// It gives items their event time, or needs that.
+  bool sets_time = false;
+  bool needs_time = false;
+  /// It wants a watermark at once whenever that passes a multiple of this.
+  timestamp::duration grain = {};
+
+  void serialize(auto& ar, unsigned) {
+    ar & is_endless & needs_end & sets_time & needs_time & grain;
+  }
+};
+
 struct vertex {
   std::string name;
   parcel meta_supplier;
@@ -28,9 +45,10 @@ struct vertex {
   std::optional<parcel> settler = {};
   /// Whether a second run would read the same.
   bool is_replayable = true;
+  stream_traits stream = {};
 
   void serialize(auto& ar, unsigned) {
-    ar & name & meta_supplier & local_parallelism & settler & is_replayable;
+    ar & name & meta_supplier & local_parallelism & settler & is_replayable & stream;
   }
 };
 
@@ -59,12 +77,14 @@ struct edge {
   int priority = 0;
   /// Serializes the items, and knows their keys. A fused edge needs none.
   parcel writer = {};
+  /// Whether each item travels with its event time.
+  bool is_timed = false;
 
   bool is_fused() const noexcept { return routing == routing::fused; }
   bool is_output() const noexcept { return to == submitter; }
 
   void serialize(auto& ar, unsigned) {
-    ar & from & to & input & routing & is_distributed & is_buffered & priority & writer;
+    ar & from & to & input & routing & is_distributed & is_buffered & priority & writer & is_timed;
   }
 };
 

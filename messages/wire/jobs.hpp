@@ -5,6 +5,7 @@
 
 #include "partita/messages/job_report.hpp"
 #include "partita/messages/partition_table.hpp"
+#include "partita/messages/wire/calls.hpp"
 #include "partita/messages/wire/graph.hpp"
 
 namespace partita::wire {
@@ -28,7 +29,8 @@ struct watch_job {
   void serialize(auto& ar, unsigned) { ar & job & version; }
 };
 
-struct job_finished {
+/// The answer. A streaming job has one too when it has started, and when it has been suspended.
+struct job_news {
   job_report report;
 
   void serialize(auto& ar, unsigned) { ar & report; }
@@ -40,16 +42,18 @@ struct placement {
   std::uint32_t local_parallelism = 0;
   /// Indexes into the table's members, rising.
   std::vector<std::uint32_t> members;
+  stream_traits stream = {};
 
-  void serialize(auto& ar, unsigned) { ar & name & local_parallelism & members; }
+  void serialize(auto& ar, unsigned) { ar & name & local_parallelism & members & stream; }
 };
 
-/// What has been decided of a job, for the run that settles it.
+/// What has been decided of a job, for the run that settles it or goes on with it.
 struct decision_on_job {
-  std::optional<std::uint64_t> committed_run = {};
+  /// The output that counts. Its run is 0 if none does.
+  snapshot_id committed = {};
   bool has_failed = false;
 
-  void serialize(auto& ar, unsigned) { ar & committed_run & has_failed; }
+  void serialize(auto& ar, unsigned) { ar & committed & has_failed; }
 };
 
 /// What all members know of a run.
@@ -100,22 +104,60 @@ struct abort_job {
   void serialize(auto& ar, unsigned) { ar & run; }
 };
 
-/// The items that one vertex has taken and given.
+enum class steering : std::uint8_t {
+  save,      ///< The sources put that snapshot's barrier into their streams.
+  save_last, ///< The same, and they read no more.
+  commit,    ///< The job's record has that snapshot, so its output is to show.
+  finish,    ///< Every source has ended, so the job completes.
+};
+
+/// From the coordinator of a streaming job to the members.
+struct steer_job {
+  run_id run;
+  steering step = steering::save;
+  std::uint64_t snapshot = 0;
+
+  void serialize(auto& ar, unsigned) { ar & run & step & snapshot; }
+};
+
+/// The items that one vertex has taken, given, and found late.
 struct tally {
   static constexpr bool travels_as_bytes = true;
 
   std::uint64_t received = 0;
   std::uint64_t emitted = 0;
+  std::uint64_t late = 0;
 
   bool operator==(const tally&) const = default;
+};
+
+/// Adds up counts that go by vertex.
+inline void add_counts(std::vector<tally>& sums, std::span<const tally> more) {
+  sums.resize(std::max(sums.size(), more.size()));
+  for (auto sum = sums.begin(); const auto& each : more)
+    *sum = {sum->received + each.received, sum->emitted + each.emitted, sum->late + each.late},
+    ++sum;
+}
+
+/// From a member to the coordinator: the grid holds its part of a snapshot.
+struct job_saved {
+  run_id run;
+  std::uint64_t snapshot = 0;
+  /// As of the barrier.
+  std::vector<tally> counts;
+
+  void serialize(auto& ar, unsigned) { ar & run & snapshot & counts; }
 };
 
 /// From a member to the coordinator, now and then.
 struct job_progress {
   run_id run;
   std::vector<tally> counts;
+  /// Whether it has no endless source with more to give.
+  bool is_exhausted = false;
 
-  void serialize(auto& ar, unsigned) { ar & run & counts; }
+  bool operator==(const job_progress&) const = default;
+  void serialize(auto& ar, unsigned) { ar & run & counts & is_exhausted; }
 };
 
 /// From a member to the coordinator: it has closed all that it opened for the run.
@@ -139,6 +181,22 @@ struct channel {
   std::uint32_t to = 0;
 };
 
+/// How far event time has come in one input.
+struct watermark {
+  enum class flow : std::uint8_t {
+    active,
+    idle, ///< It has been looked at again, and has nothing. Others may take time past it.
+    ended,
+  };
+
+  /// No later item should be stamped earlier.
+  timestamp time = timestamp::min();
+  flow state = flow::active;
+
+  bool operator==(const watermark&) const = default;
+  void serialize(auto& ar, unsigned) { ar & time & state; }
+};
+
 /// Serialized items. Each batch is answered by a `credit`.
 struct batch {
   run_id run;
@@ -146,8 +204,13 @@ struct batch {
   bool is_last = false;
   std::uint32_t count = 0;
   std::string items;
+  /// These follow the items. A barrier is the number of its snapshot, or 0.
+  std::optional<watermark> mark = {};
+  std::uint64_t barrier = 0;
 
-  void serialize(auto& ar, unsigned) { ar & run & channel & is_last & count & items; }
+  void serialize(auto& ar, unsigned) {
+    ar & run & channel & is_last & count & items & mark & barrier;
+  }
 };
 
 /// A batch has been taken, or the submitter says why it has no room for it.

@@ -11,6 +11,9 @@ struct source {
 
   /// It could not give the same items again, so the job fails where it would restart.
   source not_replayable() && { return plan.is_replayable = false, std::move(*this); }
+
+  /// As `vertex::endless`.
+  source endless() && { return plan.make_endless(), std::move(*this); }
 };
 
 namespace sources {

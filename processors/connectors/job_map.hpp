@@ -29,22 +29,38 @@ class job_map {
 public:
   job_map(const processor_context& context, const map_name& which)
       : context_(&context),
-        map_(partita::map<K, V>::for_job(context.host_.maps, which.name, which.options,
+        map_(partita::map<K, V>::for_job(insider::host(context).maps, which.name, which.options,
                                          !which.is_written)) {}
 
   const partita::map<K, V>& handle() const noexcept { return map_; }
   std::size_t partitions() const noexcept { return context_->table().size(); }
 
-  /// The processor waits for the call, and fails with it if `on_end` gives a failure.
-  template <class P>
+  using handler = std::function<std::optional<error>(std::optional<error>, slice)>;
+
+  /// The processor waits for the call, and fails with it if `on_end` gives a failure. `P` is its
+  /// entry processor, if it has one.
+  template <class... P>
   void call(partition_id partition, wire::shape shape, cursor from, std::string_view body,
-            std::function<std::optional<error>(std::optional<error>, slice)> on_end) const {
-    map_.core_.submit({context_->host_.planned, partition, shape, &routine_for<K, V, P>::type(),
-                       from, body,
-                       [report = context_->begin_call_(),
+            handler on_end) const {
+    const processor_type* processor = nullptr;
+    ((processor = &routine_for<K, V, P>::type()), ...);
+    map_.core_.submit({insider::host(*context_).planned, partition, shape, processor, from, body,
+                       [report = insider::task(*context_).begin_call(),
                         on_end = std::move(on_end)](std::optional<error> failure, slice answer) {
                          report(on_end(std::move(failure), std::move(answer)));
                        }});
+  }
+
+  /// Once the processor has its next turn, the result has the answer.
+  template <class... P>
+  std::shared_ptr<slice> ask(partition_id partition, wire::shape shape, cursor from,
+                             std::string_view body) const {
+    auto into = std::make_shared<slice>();
+    call<P...>(partition, shape, from, body,
+               [into](const std::optional<error>& failure, slice answer) {
+                 return *into = std::move(answer), failure;
+               });
+    return into;
   }
 
 private:

@@ -17,12 +17,15 @@ constexpr auto end_of_file = std::numeric_limits<std::uint64_t>::max();
   throw error{errc::bad_input, fmt::format("file {}: {}", in_quotes(path), why)};
 }
 
-void add_files(const std::filesystem::path& path, std::vector<file_piece>& found) try {
+void add_files(const std::filesystem::path& path, bool may_vanish,
+               std::vector<file_piece>& found) try {
   namespace fs = std::filesystem;
   std::error_code problem;
   const auto status = fs::status(path, problem);
   if (fs::is_regular_file(status))
     return found.push_back({path, 0, end_of_file, fs::file_size(path)});
+  if (may_vanish && status.type() == fs::file_type::not_found)
+    return;
   if (!fs::is_directory(status))
     refuse_file(path, problem ? problem.message() : "it is no file and no folder");
   std::vector<fs::directory_entry> inside{fs::directory_iterator{path}, {}};
@@ -30,17 +33,18 @@ void add_files(const std::filesystem::path& path, std::vector<file_piece>& found
   for (const auto& each : inside)
     if ((each.is_regular_file() || (each.is_directory() && !each.is_symlink())) &&
         !each.path().filename().string().starts_with(staging_prefix))
-      add_files(each, found);
+      add_files(each, may_vanish, found);
 } catch (const std::filesystem::filesystem_error& failure) {
-  refuse_file(path, failure.code().message());
+  if (!may_vanish || failure.code() != std::errc::no_such_file_or_directory)
+    refuse_file(path, failure.code().message());
 }
 
 } // namespace
 
-std::vector<file_piece> list_files(const std::vector<std::string>& paths) {
+std::vector<file_piece> list_files(const std::vector<std::string>& paths, bool may_vanish) {
   std::vector<file_piece> found;
   for (const auto& path : paths)
-    add_files(path, found);
+    add_files(path, may_vanish, found);
   return found;
 }
 

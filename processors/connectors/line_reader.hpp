@@ -17,8 +17,9 @@ struct file_piece {
   void serialize(auto& ar, unsigned) { ar & path & begin & end & size; }
 };
 
-/// The files at `paths` and in their folders, whole. Throws `bad_input`.
-std::vector<file_piece> list_files(const std::vector<std::string>& paths);
+/// The files at `paths` and in their folders, whole. Throws `bad_input`, but not for one that is
+/// missing if files `may_vanish`.
+std::vector<file_piece> list_files(const std::vector<std::string>& paths, bool may_vanish = false);
 
 /// Cuts `pieces` into shares of about the same size, inside files only if it `may_split`.
 std::vector<std::vector<file_piece>> deal_files(const std::vector<file_piece>& pieces,
@@ -35,6 +36,9 @@ public:
 
   /// It lasts until the next call.
   std::optional<std::string_view> next();
+
+  /// Where the next line starts in the file.
+  std::uint64_t offset() const noexcept { return base_ + start_; }
 
   /// The file, and the number of the line that it gave last.
   std::string where() const;

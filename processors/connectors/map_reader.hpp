@@ -5,6 +5,20 @@
 
 namespace partita::detail {
 
+/// The body of a scan that gives every entry.
+inline std::string all_values() {
+  return to_bytes(std::pair{builtin::get{}, std::optional<type_id>{}});
+}
+
+/// Reads one of those.
+template <class K, class V>
+std::pair<K, V> read_entry(iarchive& in) {
+  auto key = in.read<K>();
+  if (const auto failure = in.read<std::optional<error>>())
+    throw error{*failure};
+  return {std::move(key), in.read<std::optional<V>>().value()}; // NOLINT(*-optional-access)
+}
+
 /// Scans the processor's partitions slice by slice. All copies of a partition have one order, so a
 /// scan goes on where it was, wherever the partition has moved.
 template <class K, class V>
@@ -23,7 +37,7 @@ public:
       const auto& [partition, answer] = asked_.back();
       iarchive in{std::string_view{answer->bytes}.substr(offset_)};
       while (!in.at_end() && !out.full())
-        emit(in, out);
+        out.push(read_entry<K, V>(in));
       offset_ = answer->bytes.size() - in.rest().size();
       if (!in.at_end())
         break;
@@ -38,24 +52,12 @@ public:
   }
 
 private:
-  static void emit(iarchive& in, outbox<std::pair<K, V>>& out) {
-    auto key = in.read<K>();
-    if (const auto failure = in.read<std::optional<error>>())
-      throw error{*failure};
-    if (auto value = in.read<std::optional<V>>())
-      out.push({std::move(key), std::move(*value)});
-  }
-
   void ask() {
     constexpr std::size_t most_slices = 8;
-    const auto body = to_bytes(std::pair{builtin::get{}, std::optional<type_id>{}});
     for (; !unread_.empty() && asked_.size() < most_slices; unread_.pop_back()) {
       const auto [partition, from] = unread_.back();
-      const auto into = asked_.emplace_back(partition, std::make_shared<slice>()).second;
-      map_->template call<builtin::get>(partition, wire::shape::scan, from, body,
-                                        [into](const std::optional<error>& failure, slice answer) {
-                                          return *into = std::move(answer), failure;
-                                        });
+      asked_.emplace_back(partition, map_->template ask<builtin::get>(partition, wire::shape::scan,
+                                                                      from, all_values()));
     }
   }
 

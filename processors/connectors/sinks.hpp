@@ -96,6 +96,8 @@ public:
   }
   void process(const T& item) { file_->write_line(format_(argument<Format>(item))); }
   void complete() { file_->finish(); }
+  void snapshot(state_writer& /*none*/) { complete(); }
+  void commit(std::uint64_t snapshot) { file_->commit(snapshot); }
 
 private:
   std::string folder_;
@@ -120,22 +122,27 @@ struct leave_it {
   void operator()(const auto& /*state*/) const {}
 };
 
-template <class T, class Open, class Write, class Finish>
+template <class T, class Open, class Write, class Finish, class Flush>
 class built_writer : public with_state<Open> {
 public:
   static constexpr bool is_fused = true;
 
-  built_writer(Open open, Write write, Finish finish)
-      : with_state<Open>(std::move(open)), write_(std::move(write)), finish_(std::move(finish)) {}
+  built_writer(Open open, Write write, Finish finish, Flush flush)
+      : with_state<Open>(std::move(open)),
+        write_(std::move(write)),
+        finish_(std::move(finish)),
+        flush_(std::move(flush)) {}
 
   void process(T&& item) {
     write_(this->state(), argument<Write, decltype(this->state())>(std::move(item)));
   }
+  void flush() { flush_(this->state()); }
   void complete() { finish_(this->state()); }
 
 private:
   Write write_;
   Finish finish_;
+  Flush flush_;
 };
 
 /// A sink of the user's. `Plan` makes its vertex.
@@ -156,17 +163,18 @@ struct own_sink : Plan {
   }
 };
 
-template <class Open, class Write, class Finish>
+template <class Open, class Write, class Finish, class Flush>
 struct built_sink {
   std::string name;
   Open open;
   Write write;
   Finish finish;
+  Flush flush;
 
   template <class T>
   vertex_plan vertex_for() const {
-    return vertex_plan::of(name,
-                           everywhere<built_writer<T, Open, Write, Finish>>(open, write, finish));
+    return vertex_plan::of(
+        name, everywhere<built_writer<T, Open, Write, Finish, Flush>>(open, write, finish, flush));
   }
 };
 
@@ -184,7 +192,7 @@ struct supplied_sink {
 } // namespace detail
 
 /// What the first three write shows only once the job has succeeded, and is that of exactly one
-/// run.
+/// run. In a stream it shows with each snapshot.
 namespace sinks {
 
 /// Puts pairs of a key and a value. With no options, it takes the map as it is, or makes one with
@@ -215,10 +223,12 @@ auto files(const std::string& folder, Format format = {}) {
 
 /// A sink of your own, on a thread of its own. In each run, every processor of the stage before it
 /// makes a state with `open(context)`, calls `write(state, item)`, and at the end `finish(state)`.
-template <class Open, class Write, class Finish = detail::leave_it>
-auto build(std::string name, Open open, Write write, Finish finish = {}) {
-  return detail::own_sink<detail::built_sink<Open, Write, Finish>>{
-      {std::move(name), std::move(open), std::move(write), std::move(finish)}};
+/// In a stream, `flush(state)` makes all that has been written last, before each snapshot and
+/// whenever items pause.
+template <class Open, class Write, class Finish = detail::leave_it, class Flush = detail::leave_it>
+auto build(std::string name, Open open, Write write, Finish finish = {}, Flush flush = {}) {
+  return detail::own_sink<detail::built_sink<Open, Write, Finish, Flush>>{
+      {std::move(name), std::move(open), std::move(write), std::move(finish), std::move(flush)}};
 }
 
 /// The processors of a meta-supplier, which take their items in turn on each member.

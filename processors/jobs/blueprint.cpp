@@ -1,6 +1,7 @@
 #include "partita/processors/jobs/blueprint.hpp"
 
 #include "partita/processors/jobs/task_graph.hpp"
+#include "partita/processors/streams/stream_graph.hpp"
 
 #include <fmt/format.h>
 
@@ -96,6 +97,7 @@ wire::graph blueprint::checked_graph() const {
         refuse_vertex(vertex->name, fmt::format("has no edge to its input {}", input));
     ++index;
   }
+  trace_streams(whole);
   return whole;
 }
 

@@ -23,6 +23,13 @@ struct vertex_plan : wire::vertex {
   std::optional<item_type> output;
   /// The writer of the edge that takes its items to the submitter, if it has no other.
   std::optional<wire::parcel> collector = {};
+  /// Whether its processors restore anything from a snapshot.
+  bool has_state = false;
+
+  void make_endless() noexcept {
+    stream.is_endless = true;
+    is_replayable &= has_state;
+  }
 
   template <class M>
   static vertex_plan of(std::string name, const M& meta) {
@@ -31,6 +38,7 @@ struct vertex_plan : wire::vertex {
     [&]<class... T>(std::type_identity<std::tuple<T...>>) {
       (plan.inputs.push_back(item_type::of<T>()), ...);
     }(std::type_identity<typename supplied<M>::inputs>{});
+    plan.has_state = supplied<M>::has_state;
     if constexpr (!std::is_void_v<output>)
       plan.output = item_type::of<output>();
     return plan;

@@ -22,10 +22,11 @@ std::shared_ptr<void> commons::find_or_make(const std::string& name, std::type_i
   return held ? held : (held = make());
 }
 
-void commons::add_to_counts(std::uint32_t vertex, wire::tally more) {
+void commons::add_to_counts(std::uint32_t vertex, wire::tally before, wire::tally now) {
   const std::scoped_lock lock{mutex_};
-  counts_[vertex].received += more.received;
-  counts_[vertex].emitted += more.emitted;
+  counts_[vertex].received += now.received - before.received;
+  counts_[vertex].emitted += now.emitted - before.emitted;
+  counts_[vertex].late += now.late - before.late;
 }
 
 std::vector<wire::tally> commons::counts() const {

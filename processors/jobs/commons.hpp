@@ -22,7 +22,7 @@ public:
   std::shared_ptr<void> find_or_make(const std::string& name, std::type_index type,
                                      const std::function<std::shared_ptr<void>()>& make);
 
-  void add_to_counts(std::uint32_t vertex, wire::tally more);
+  void add_to_counts(std::uint32_t vertex, wire::tally before, wire::tally now);
   std::vector<wire::tally> counts() const;
 
   const wire::decision_on_job decided;

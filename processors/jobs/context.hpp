@@ -5,6 +5,9 @@
 #include "partita/messages/map_options.hpp"
 #include "partita/messages/wire/jobs.hpp"
 #include "partita/processors/jobs/commons.hpp"
+#include "partita/processors/jobs/outbox.hpp"
+#include "partita/processors/jobs/partition_call.hpp"
+#include "partita/processors/streams/inputs.hpp"
 
 namespace partita {
 
@@ -16,8 +19,10 @@ class future;
 namespace detail {
 
 class map_opener;
-template <class K, class V>
-class job_map;
+struct insider;
+
+/// Sends calls to the partitions that keep snapshots. Any thread may call it.
+using vault = std::function<void(partition_call)>;
 
 /// The member, as far as one run of a job sees it.
 struct job_host {
@@ -28,6 +33,7 @@ struct job_host {
   wire::run_id run;
   /// The version of the cluster map that the run was planned on.
   epoch planned{};
+  std::function<vault()> open_vault = {};
 };
 
 /// One member's share of one vertex.
@@ -44,6 +50,29 @@ struct share {
 
 /// Tells a processor's task that a call has ended, and how. Any thread may call it, once.
 using call_report = std::function<void(std::optional<error>)>;
+
+/// What a task shares with its processors.
+struct task_link {
+  explicit task_link(clocks of_member) : time(std::move(of_member)) {}
+  task_link(const task_link&) = delete;
+  task_link& operator=(const task_link&) = delete;
+  ~task_link() = default;
+
+  turn_state turn;
+  /// It is told of each call that a processor waits for.
+  std::function<call_report()> begin_call;
+  clocks time;
+
+  /// The one that will cover what is emitted now. Zero unless the task is in a stream.
+  std::uint64_t snapshot = 0;
+  /// Whether a `flush` must leave nothing behind, as a barrier follows or time may pass the task
+  /// by.
+  bool must_drain = false;
+  /// These are the source's.
+  stream_inputs inputs{time};
+  bool are_inputs_named = false;
+  std::optional<std::chrono::nanoseconds> pause;
+};
 
 } // namespace detail
 
@@ -76,8 +105,7 @@ protected:
       : host_(std::move(host)), vertex_(std::move(vertex)), local_parallelism_(local_parallelism) {}
 
 private:
-  template <class, class>
-  friend class detail::job_map;
+  friend struct detail::insider;
 
   detail::job_host host_;
   std::string vertex_;
@@ -119,8 +147,12 @@ public:
 
   /// For a settler: the run whose output counts, if any has succeeded.
   std::optional<std::uint64_t> committed_run() const noexcept {
-    return commons_->decided.committed_run;
+    const auto run = commons_->decided.committed.run;
+    return run != 0 ? std::optional{run} : std::nullopt;
   }
+  /// The last snapshot of that run whose output counts, or the greatest number if all of it does.
+  /// A streaming run goes on from that snapshot, or with 0 from none.
+  std::uint64_t committed_snapshot() const noexcept { return commons_->decided.committed.number; }
   /// For a settler: whether the job has failed, which it may have in an earlier try to commit.
   bool has_failed() const noexcept { return commons_->decided.has_failed; }
 
@@ -135,7 +167,7 @@ private:
 class processor_context : public supplier_context {
 public:
   processor_context(supplier_context of_supplier, const detail::share& own, std::size_t local_index,
-                    std::function<detail::call_report()> begin_call);
+                    detail::task_link& task);
 
   /// Its place among the vertex's processors on this member.
   std::size_t local_index() const noexcept { return local_index_; }
@@ -150,7 +182,7 @@ public:
   /// job fails if the call does, or any of its keys.
   template <class R>
   void wait_for(const future<R>& call) const {
-    call.on_outcome(begin_call_());
+    call.on_outcome(task_->begin_call());
   }
 
   /// Counts memory against the job's limit on this member, and throws `memory_limit` past that.
@@ -165,9 +197,26 @@ public:
       commons_->release(static_cast<std::size_t>(-std::exchange(unbooked_, 0)));
   }
 
+  /// The member's wall clock.
+  timestamp now() const { return task_->time.wall(); }
+
+  /// That of the item being processed, if its stream has timestamps.
+  timestamp event_time() const noexcept { return task_->turn.time; }
+
+  /// Adds to the vertex's `late` events in the job's report.
+  void count_late(std::uint64_t events = 1) const noexcept { late_ += events; }
+
+  /// The number of the snapshot that will cover what is emitted now. Zero outside a stream.
+  std::uint64_t snapshot() const noexcept { return task_->snapshot; }
+
+  /// For an endless source with several inputs, which then says itself when each has caught up.
+  stream_inputs& inputs() const noexcept { return task_->are_inputs_named = true, task_->inputs; }
+
+  /// For an endless source: its `complete` is not called again for so long, or for 32 ms.
+  void pause(std::chrono::nanoseconds span) const noexcept { task_->pause = span; }
+
 private:
-  template <class, class>
-  friend class detail::job_map;
+  friend struct detail::insider;
 
   /// All the processors share the account, so each books only so much at a time.
   static constexpr std::int64_t step = 8 * limits::kib;
@@ -175,8 +224,20 @@ private:
   std::size_t local_index_;
   std::size_t global_index_;
   std::vector<partition_id> partitions_;
-  std::function<detail::call_report()> begin_call_;
+  detail::task_link* task_;
   mutable std::int64_t unbooked_ = 0;
+  mutable std::uint64_t late_ = 0;
 };
+
+namespace detail {
+
+/// What the built-in stages and the tasks take from a context.
+struct insider {
+  static const job_host& host(const job_context& context) noexcept { return context.host_; }
+  static task_link& task(const processor_context& context) noexcept { return *context.task_; }
+  static std::uint64_t late(const processor_context& context) noexcept { return context.late_; }
+};
+
+} // namespace detail
 
 } // namespace partita

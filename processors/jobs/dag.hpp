@@ -34,6 +34,10 @@ public:
     return *this;
   }
 
+  /// A source that need not end, which makes its job a streaming one. It can replay if its
+  /// processors restore their place from a snapshot.
+  vertex endless() const { return plan_->make_endless(), *this; }
+
 private:
   friend class dag;
   friend class job;

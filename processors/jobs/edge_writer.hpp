@@ -27,6 +27,8 @@ public:
   void add(lane& open, const auto& item) {
     const auto start = open.items.size();
     oarchive out{open.items};
+    if (time_ != nullptr)
+      out << *time_;
     write_item(out, item);
     ++open.count;
     if (open.items.size() >= batch_bytes_) [[unlikely]] {
@@ -36,12 +38,15 @@ public:
   }
 
 protected:
-  /// `first` spreads the producers over the lanes.
-  lanes(std::size_t count, std::vector<std::uint32_t> by_partition, std::size_t first)
+  /// `first` spreads the producers over the lanes. Each item is sent with `time`, unless that is
+  /// null.
+  lanes(std::size_t count, std::vector<std::uint32_t> by_partition, std::size_t first,
+        const timestamp* time)
       : lanes_(count),
         by_partition_(std::move(by_partition)),
         latest_((first + count - 1) % count),
-        batch_bytes_(std::clamp(512 * limits::kib / count, 4 * limits::kib, 64 * limits::kib)) {}
+        batch_bytes_(std::clamp(512 * limits::kib / count, 4 * limits::kib, 64 * limits::kib)),
+        time_(time) {}
   ~lanes() = default;
 
   /// Sends what the lane holds, and empties it.
@@ -54,6 +59,7 @@ private:
   std::vector<std::uint32_t> by_partition_;
   std::size_t latest_;
   std::size_t batch_bytes_;
+  const timestamp* time_;
 };
 
 /// An edge's type of item and its key function.

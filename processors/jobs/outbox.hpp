@@ -11,6 +11,9 @@ struct turn_state {
   std::int64_t budget = 0;
   /// The vertex that threw first.
   std::optional<std::uint32_t> culprit;
+  /// The event time of the item at hand, and whether those that are fed come with one.
+  timestamp time = {};
+  bool is_input_timed = false;
 
   void end() noexcept { budget = 0; }
 };
@@ -65,6 +68,13 @@ public:
     take(std::move(item));
   }
   void push(const T& item) { push(T(item)); }
+
+  /// With that event time. Otherwise an item has that of the one being processed.
+  void push_at(timestamp time, T item) {
+    const auto before = std::exchange(turn().time, time);
+    push(std::move(item));
+    turn().time = before;
+  }
 
   template <class U>
   void operator()(U&& item) {

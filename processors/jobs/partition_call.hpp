@@ -13,7 +13,8 @@ struct slice {
   cursor next = 0;
 };
 
-/// A call of a source, a sink or a reader to one partition. A scan ends after one slice.
+/// A call of a source, a sink or a reader to one partition. Unless it settles, it ends after one
+/// slice.
 struct partition_call {
   /// Runs on any thread, once, and must not throw.
   using handler = std::function<void(std::optional<error>, slice)>;

@@ -19,6 +19,13 @@ template <class P>
 concept job_processor =
     requires { &P::complete; } || requires { &P::process; } || declares_inputs<P>;
 
+template <class P>
+concept takes_snapshots = requires { &P::snapshot; };
+template <class P>
+concept restores_keys = takes_snapshots<P> && requires { &P::restore; };
+template <class P>
+concept restores_shared = takes_snapshots<P> && requires { &P::restore_shared; };
+
 /// The type that the outbox among the parameters takes, or else `Otherwise`.
 template <class Parameters, class Otherwise>
 struct outbox_among {
@@ -34,6 +41,20 @@ struct outbox_among<std::tuple<First, Rest...>, Otherwise>
 
 template <class Member>
 using parameters_in = typename member_signature<Member>::parameters;
+
+/// What a function that restores takes: a value, or a pair of a key and a value.
+template <class Parameters>
+struct piece_among {
+  static_assert(std::tuple_size_v<Parameters> == 1,
+                "partita: a processor has `restore(key, value)` or `restore_shared(value)`");
+  using type = std::remove_cvref_t<std::tuple_element_t<0, Parameters>>;
+};
+template <class K, class V>
+struct piece_among<std::tuple<K, V>> {
+  using type = std::pair<owned_item<K>, std::remove_cvref_t<V>>;
+};
+template <class Member>
+using piece_of = typename piece_among<parameters_in<Member>>::type;
 
 /// Its `inputs` are a tuple of the types of its items, and its `output` is `void` if it emits none.
 template <class P>
@@ -73,6 +94,7 @@ class processor_traits {
 public:
   using inputs = typename decltype(find_inputs())::type;
   using output = typename decltype(find_output())::type;
+  static constexpr bool has_state = restores_keys<P> || restores_shared<P>;
 };
 
 template <class P>
@@ -123,6 +145,58 @@ public:
         });
   }
 
+  bool flush() override {
+    return call<false>(
+        [](auto& own, auto&... out) -> decltype(own.flush(out...)) { return own.flush(out...); });
+  }
+
+  bool on_watermark(timestamp time) override {
+    return call<requires { &P::on_watermark; }>(
+        [=](auto& own, auto&... out) -> decltype(own.on_watermark(time, out...)) {
+          return own.on_watermark(time, out...);
+        });
+  }
+
+  bool snapshot(state_writer& state) override {
+    state.keyed_ = state.shared_ = nullptr;
+    if constexpr (restores_keys<P>)
+      state.keyed_ = &typeid(piece_of<decltype(&P::restore)>);
+    if constexpr (restores_shared<P>)
+      state.shared_ = &typeid(piece_of<decltype(&P::restore_shared)>);
+    return call<processor_traits<P>::has_state>(
+        [&](auto& own, auto&... out) -> decltype(own.snapshot(state, out...)) {
+          return own.snapshot(state, out...);
+        });
+  }
+
+  bool commit(std::uint64_t snapshot) override {
+    if constexpr (takes_snapshots<P>)
+      return call<false>(
+          [=](auto& own) -> decltype(own.commit(snapshot)) { return own.commit(snapshot); });
+    else
+      return true;
+  }
+
+  bool restores(bool is_shared) const noexcept override {
+    return is_shared ? restores_shared<P> : restores_keys<P>;
+  }
+
+  void restore(iarchive& in, bool is_shared) override {
+    if constexpr (restores_shared<P>) {
+      if (is_shared)
+        return this->object_.restore_shared(in.read<piece_of<decltype(&P::restore_shared)>>());
+    }
+    if constexpr (restores_keys<P>) {
+      using piece = piece_of<decltype(&P::restore)>;
+      if constexpr (std::is_same_v<piece, iarchive>) {
+        this->object_.restore(in);
+      } else {
+        auto [key, value] = in.read<piece>();
+        this->object_.restore(std::move(key), std::move(value));
+      }
+    }
+  }
+
 private:
   template <std::size_t I>
   class inlet final : public outbox<std::tuple_element_t<I, inputs>> {
@@ -138,6 +212,8 @@ private:
       } else {
         while (!items.empty() && !this->full()) {
           iarchive in{items};
+          if (this->turn().is_input_timed)
+            in >> this->turn().time;
           if (read_item<item>(in, [this](item&& next) { return process(std::move(next)); })) {
             this->count();
             items = in.rest();
@@ -204,9 +280,11 @@ private:
     } else {
       static_assert(
           !IsDeclared,
-          "partita: a job's processor has `process(item)`, `complete_edge(std::size_t)` "
-          "and `complete()`, each with or without the one partita::outbox<T>& "
-          "as its last parameter; T is that of `process`, of `complete` or `using output`");
+          "partita: a job's processor has `process(item)`, `complete_edge(std::size_t)`, "
+          "`complete()`, `on_watermark(partita::timestamp)` and "
+          "`snapshot(partita::state_writer&)`, "
+          "each with or without the one partita::outbox<T>& as its last parameter; T is that of "
+          "`process`, of `complete` or `using output`");
       return true;
     }
   }

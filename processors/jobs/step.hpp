@@ -3,7 +3,7 @@
 // The three steps of a vertex, with their types erased.
 
 #include "partita/processors/jobs/context.hpp"
-#include "partita/processors/jobs/outbox.hpp"
+#include "partita/processors/streams/state.hpp"
 
 namespace partita::detail {
 
@@ -31,6 +31,18 @@ public:
 
   virtual bool complete_edge(std::size_t input) = 0;
   virtual bool complete() = 0;
+
+  // Only in a stream
+
+  virtual bool flush() = 0;
+  virtual bool on_watermark(timestamp time) = 0;
+  virtual bool snapshot(state_writer& out) = 0;
+  virtual bool commit(std::uint64_t snapshot) = 0;
+
+  /// Whether it takes state back that has a key, or that `is_shared`.
+  virtual bool restores(bool is_shared) const noexcept = 0;
+  /// Reads one piece.
+  virtual void restore(iarchive& in, bool is_shared) = 0;
 };
 
 class supplier_step : public step<supplier_context> {

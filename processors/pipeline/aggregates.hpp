@@ -8,7 +8,8 @@
 //   Result finish(Acc) const, unless the result is the accumulator
 //
 // It and its accumulator are serializable. Items and accumulators come in any order. One with
-// `static constexpr bool needs_items = true` has no result for no items.
+// `static constexpr bool needs_items = true` has no result for no items. One with `keeps_items`
+// has an accumulator that grows with each item, so a sliding window keeps no partial sums of it.
 
 #include "partita/processors/jobs/items.hpp"
 
@@ -46,6 +47,9 @@ using accumulator_of = decltype(start_of<T>(std::declval<const Op&>()));
 
 template <class Op>
 concept needs_items = requires { requires Op::needs_items; };
+
+template <class Op>
+concept keeps_items = requires { requires Op::keeps_items; };
 
 /// What `F` makes of an item, as it is kept.
 template <class F, class T>
@@ -189,6 +193,8 @@ struct top {
 
 template <class F = std::identity>
 struct to_vector {
+  static constexpr bool keeps_items = true;
+
   F of = {};
 
   template <class T>
@@ -205,6 +211,7 @@ template <class... Ops>
 class all_of {
 public:
   static constexpr bool needs_items = (detail::needs_items<Ops> || ...);
+  static constexpr bool keeps_items = (detail::keeps_items<Ops> || ...);
 
   all_of() = default;
   explicit all_of(Ops... ops) : ops_(std::move(ops)...) {}

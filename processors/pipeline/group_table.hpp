@@ -48,6 +48,24 @@ public:
     return at(place, std::forward<Key>(key), make);
   }
 
+  template <class Key>
+  [[gnu::always_inline]] std::optional<std::uint32_t> row_of(position place, const Key& key) const {
+    if constexpr (has_views<Key> && !std::is_same_v<Key, std::string_view>)
+      return rows_.find(place, own(key));
+    else
+      return rows_.find(place, key);
+  }
+
+  /// The last row takes its number.
+  void erase(std::size_t number) {
+    const auto share = size() == 1 ? bytes_ : std::min(bytes_, weight_of_row(number));
+    bytes_ -= share;
+    context_->release(share);
+    rows_.erase(static_cast<std::uint32_t>(number));
+  }
+
+  position place_at(std::size_t number) const noexcept { return rows_.place_of(number); }
+
   /// Whether it has outgrown the nearest caches.
   bool is_large() const noexcept { return bytes_ > 512 * limits::kib; }
   [[gnu::always_inline]] void prefetch_index(position place) const noexcept {
@@ -78,12 +96,8 @@ private:
   /// What the table itself takes for each row.
   static constexpr std::size_t overhead = 20;
 
-  template <class Key>
-  [[gnu::always_inline]] std::optional<std::uint32_t> row_of(position place, const Key& key) const {
-    if constexpr (has_views<Key> && !std::is_same_v<Key, std::string_view>)
-      return rows_.find(place, own(key));
-    else
-      return rows_.find(place, key);
+  std::size_t weight_of_row(std::size_t number) const {
+    return overhead + weight_of(rows_[number].first) + weight_of(rows_[number].second);
   }
 
   [[gnu::noinline]] V& add(position place, K key, V value) {
@@ -97,11 +111,11 @@ private:
   [[gnu::noinline]] void weigh() {
     std::size_t now = 0;
     for (std::size_t number = 0; number < size(); ++number)
-      now += overhead + weight_of(rows_[number].first) + weight_of(rows_[number].second);
+      now += weight_of_row(number);
     context_->release(std::exchange(bytes_, now));
     context_->hold(now);
     unweighed_ = 0;
-    next_weighing_ = changes_ + changes_ / 4;
+    next_weighing_ = changes_ + std::min(changes_ / 4, bytes_); // a stream has no last change
   }
 
   const processor_context* context_ = nullptr;

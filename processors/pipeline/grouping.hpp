@@ -254,27 +254,4 @@ struct side_by_side {
   }
 };
 
-template <class T, class Key, class State, class F>
-class stateful_mapping {
-public:
-  using output = applied<F, T, State&>;
-
-  stateful_mapping(Key key, State initial, F f)
-      : key_(std::move(key)), initial_(std::move(initial)), f_(std::move(f)) {}
-
-  void init(const processor_context& context) { states_.init(context); }
-
-  void process(T&& item, outbox<output>& out) {
-    auto& state = states_.at(key_(argument<Key>(std::as_const(item))), [this] { return initial_; });
-    out.push(f_(state, argument<F, State&>(std::move(item))));
-    states_.note_change();
-  }
-
-private:
-  Key key_;
-  State initial_;
-  F f_;
-  group_table<key_of<Key, T>, State> states_;
-};
-
 } // namespace partita::detail

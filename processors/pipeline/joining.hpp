@@ -84,35 +84,44 @@ public:
 
   table_probing(std::string name, Key key) : name_(std::move(name)), key_(std::move(key)) {}
 
-  void init(const processor_context& context) { table_ = context.shared<table>(name_); }
+  void init(const processor_context& context) {
+    context_ = &context;
+    table_ = context.shared<table>(name_);
+  }
 
   void process(input<0> /*stream*/, T&& item, outbox<output>& out) {
-    keyed_item next{own(key_(argument<Key>(std::as_const(item)))), {}};
-    next.second = own(std::move(item));
-    const auto place = table_->by_key.place_of(next.first);
+    keyed_item next{own(key_(argument<Key>(std::as_const(item)))), {}, context_->event_time()};
+    next.item = own(std::move(item));
+    const auto place = table_->by_key.place_of(next.key);
     waiting_.push(table_->by_key, place, std::move(next), probing(out));
   }
   static void process(input<1> /*builder*/, table_is_whole /*never*/) {}
 
-  void complete(outbox<output>& out) { waiting_.drain(table_->by_key, probing(out)); }
+  void flush(outbox<output>& out) { waiting_.drain(table_->by_key, probing(out)); }
+  void complete(outbox<output>& out) { flush(out); }
 
 private:
-  using keyed_item = std::pair<key_of<Key, T>, owned_item<T>>;
+  struct keyed_item {
+    key_of<Key, T> key;
+    owned_item<T> item;
+    timestamp time;
+  };
 
   auto probing(outbox<output>& out) const {
     return [this, &out](position place, keyed_item&& next) {
-      const auto* match = table_->by_key.find(place, next.first);
+      const auto* match = table_->by_key.find(place, next.key);
       for (; match != nullptr && match->next != 0; match = &table_->others[match->next - 1])
-        out.push({next.second, match->first});
+        out.push_at(next.time, {next.item, match->first});
       if (match != nullptr)
-        out.push({std::move(next.second), match->first});
+        out.push_at(next.time, {std::move(next.item), match->first});
       else if constexpr (KeepsAll)
-        out.push({std::move(next.second), std::nullopt});
+        out.push_at(next.time, {std::move(next.item), std::nullopt});
     };
   }
 
   std::string name_;
   Key key_;
+  const processor_context* context_ = nullptr;
   std::shared_ptr<const table> table_;
   lookahead<keyed_item> waiting_;
 };
@@ -135,12 +144,15 @@ public:
     if (!asked_.empty())
       belatedly([&] { emit_what_has_come(out); });
     open_.keys.push_back(convert_item<K>(key_(argument<Key>(std::as_const(item)))));
+    open_.times.push_back(context_->event_time());
     open_.bytes += weight_of(open_.items.emplace_back(own(std::move(item))));
     if (open_.items.size() >= 2 * limits::slice_entries || open_.bytes >= limits::slice_bytes)
       ask();
   }
 
-  bool complete(outbox<output>& out) {
+  bool complete(outbox<output>& out) { return flush(out); }
+
+  bool flush(outbox<output>& out) {
     emit_what_has_come(out);
     if (!open_.items.empty())
       ask();
@@ -151,6 +163,7 @@ private:
   struct question {
     std::vector<owned_item<T>> items;
     std::vector<K> keys;
+    std::vector<timestamp> times;
     std::size_t bytes = 0;
     decltype(std::declval<partita::map<K, V>>().get_all_async(std::vector<K>{})) answer;
   };
@@ -164,12 +177,13 @@ private:
 
   void emit_what_has_come(outbox<output>& out) {
     for (; !asked_.empty() && asked_.front().answer.ready(); asked_.pop_front()) {
-      auto& [items, keys, bytes, answer] = asked_.front();
+      auto& [items, keys, times, bytes, answer] = asked_.front();
       const auto values = std::move(answer).get();
       for (std::size_t i = 0; i < items.size(); ++i) {
         const auto found = values.find(keys[i]);
-        out.push({std::move(items[i]),
-                  found != values.end() ? std::optional<V>{found->second} : std::nullopt});
+        out.push_at(times[i],
+                    {std::move(items[i]),
+                     found != values.end() ? std::optional<V>{found->second} : std::nullopt});
       }
       context_->release(bytes);
     }

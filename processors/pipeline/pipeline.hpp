@@ -5,6 +5,8 @@
 #include "partita/processors/pipeline/joining.hpp"
 #include "partita/processors/pipeline/sorting.hpp"
 #include "partita/processors/pipeline/stateless.hpp"
+#include "partita/processors/streams/sessions.hpp"
+#include "partita/processors/streams/sliding.hpp"
 
 namespace partita {
 
@@ -12,6 +14,8 @@ template <class T>
 class stage;
 template <class T, class Key>
 class grouped;
+template <class T, class Key, class Shape>
+class windowed;
 
 namespace detail {
 
@@ -97,6 +101,17 @@ public:
     return fuse<detail::peeking<T, F>>("peek", std::move(look));
   }
 
+  /// Gives each item the event time `time_of(item)`, which later stages pass on. In a stream it
+  /// must be fused to the source.
+  template <class F>
+  stage timestamps(F time_of, event_time rule = {}) const {
+    detail::checked_span("the lag", rule.lag, {});
+    detail::checked_span(
+        "idle_after", std::min<detail::any_duration>(rule.idle_after, std::chrono::years{1}), {});
+    return fuse<detail::timestamping<T, F>>("timestamps", std::move(time_of), rule)
+        .with({.sets_time = true});
+  }
+
   /// Emits each item with the value that the map has for `key(item)`, or with none.
   template <class K, class V, class Key>
   auto look_up(std::string map, Key key) const {
@@ -130,10 +145,23 @@ public:
     return as_one_group().template in_two_steps<detail::emitting::result>("aggregate", op);
   }
 
-  /// Emits `f(state, item)`, with one state for all items.
+  /// Emits `f(state, item)`, with one state for all items. It may be given a life.
   template <class State, class F>
-  auto map_stateful(State initial, F f) const {
-    return as_one_group().map_stateful(std::move(initial), std::move(f));
+  auto map_stateful(State initial, F f,
+                    std::convertible_to<detail::any_duration> auto... life) const {
+    return as_one_group().map_stateful(std::move(initial), std::move(f), life...);
+  }
+
+  /// Emits the result so far, for each item.
+  template <class Op>
+  auto rolling_aggregate(const Op& op) const {
+    return as_one_group().rolling_aggregate(op);
+  }
+
+  /// Takes one of `partita::windows`, for all items together.
+  template <class Shape>
+  auto window(Shape shape) const {
+    return as_one_group().window(shape);
   }
 
   auto distinct() const {
@@ -149,8 +177,10 @@ public:
                   "partita: sort takes a function that says whether one item is less than another, "
                   "unless the items have operator<");
     return fuse<detail::run_sorting<T, Less>>("sort-runs", less)
-        .end_.then("sort", detail::just_one<detail::run_merging<item, Less>>(less),
-                   detail::edge_by<std::vector<item>>(detail::in_rotation{}, false));
+        .end_
+        .then("sort", detail::just_one<detail::run_merging<item, Less>>(less),
+              detail::edge_by<std::vector<item>>(detail::in_rotation{}, false))
+        .with({.needs_end = true});
   }
 
   /// The items of both, in no order.
@@ -197,6 +227,10 @@ private:
   friend class stage;
   template <class, class>
   friend class grouped;
+  template <class, class, class>
+  friend class windowed;
+
+  stage with(wire::stream_traits traits) const { return end_.vertex->stream = traits, *this; }
 
   template <class P, class... Settings>
   auto fuse(std::string name, Settings... settings) const {
@@ -212,9 +246,14 @@ private:
     static_assert(std::is_same_v<key_of<Key, T>, key_of<OtherKey, U>>,
                   "partita: the two sides of a join must have keys of one type");
     const auto table = std::to_string(end_.plan->vertices().size());
-    const auto built = small.end_.then(
-        "join-table", on_each_member<table_building<U, OtherKey>>(table, std::move(other_key)),
-        {.routing = wire::routing::broadcast, .is_distributed = true, .writer = writer_for<U>()});
+    const auto built =
+        small.end_
+            .then("join-table",
+                  on_each_member<table_building<U, OtherKey>>(table, std::move(other_key)),
+                  {.routing = wire::routing::broadcast,
+                   .is_distributed = true,
+                   .writer = writer_for<U>()})
+            .with({.needs_end = true});
     // The writer is for a join with a branch of its own source, which cannot be fused.
     auto joined =
         end_.then("hash_join",
@@ -273,10 +312,37 @@ public:
   /// for a key keep their order.
   template <class State, class F>
   auto map_stateful(State initial, F f) const {
-    static_assert(!std::is_invocable_v<F&, State, detail::argument_of<F, T, State&>>,
-                  "partita: the function of map_stateful takes the state as `State&` or `auto&`");
+    check_takes_state<State, F>();
     return transform("map_stateful", place<detail::stateful_mapping<T, Key, State, F>>(
                                          key_, std::move(initial), std::move(f)));
+  }
+
+  /// The same, but a key's state is dropped once it has had no item for so much event time.
+  template <class State, class F>
+  auto map_stateful(State initial, F f, detail::any_duration life) const {
+    check_takes_state<State, F>();
+    return transform("map_stateful",
+                     place<detail::expiring_mapping<T, Key, State, F>>(
+                         key_, std::move(initial), std::move(f),
+                         detail::checked_span("a state's life", life, timestamp::duration{1})))
+        .with({.needs_time = true});
+  }
+
+  /// Emits for each item a pair of its key and the key's result so far. It may be given a life.
+  template <class Op>
+  auto rolling_aggregate(const Op& op,
+                         std::convertible_to<detail::any_duration> auto... life) const {
+    const auto made = map_stateful(detail::start_of<T>(op),
+                                   detail::rolling<Key, Op, has_groups>{key_, op}, life...);
+    return made.named(end_.plan->free_name("rolling_aggregate"));
+  }
+
+  /// Takes one of `partita::windows`.
+  template <class Shape>
+  windowed<T, Key, Shape> window(Shape shape) const {
+    static_assert(detail::one_of<Shape, windows::sliding, windows::session>,
+                  "partita: window takes windows::tumbling, windows::sliding or windows::session");
+    return {*this, shape};
   }
 
   /// A stage of your own processors, each of which takes all the items of its keys.
@@ -290,6 +356,14 @@ private:
   friend class stage;
   template <class, class>
   friend class grouped;
+  template <class, class, class>
+  friend class windowed;
+
+  template <class State, class F>
+  static void check_takes_state() {
+    static_assert(!std::is_invocable_v<F&, State, detail::argument_of<F, T, State&>>,
+                  "partita: the function of map_stateful takes the state as `State&` or `auto&`");
+  }
 
   template <class P, class... Settings>
   static auto place(Settings... settings) {
@@ -312,13 +386,75 @@ private:
     std::optional<accumulator> empty;
     if (!has_groups && !needs_items<Op>)
       empty = start_of<T>(op);
-    return accumulate(name, op).end_.then(
-        name, place<combining<key_type, accumulator, Op, What>>(op, std::move(empty)),
-        edge_by<std::pair<key_type, accumulator>>(first_of_pair{}, has_groups));
+    return accumulate(name, op)
+        .end_
+        .then(name, place<combining<key_type, accumulator, Op, What>>(op, std::move(empty)),
+              edge_by<std::pair<key_type, accumulator>>(first_of_pair{}, has_groups))
+        .with({.needs_end = true});
   }
 
   detail::pipe_end end_;
   Key key_;
+};
+
+/// A stage whose items fall into windows of event time.
+template <class T, class Key, class Shape>
+class windowed {
+  using groups = grouped<T, Key>;
+
+public:
+  windowed(groups items, Shape shape) : items_(std::move(items)), shape_(shape) {}
+
+  /// Emits a `keyed_window_result`, or with no keys a `window_result`, for each window that has
+  /// events, once the watermark has passed it. Late events are counted, and dropped.
+  template <class Op>
+  auto aggregate(const Op& op) const {
+    using namespace detail;
+    if constexpr (is_sliding) {
+      using part = pane_part<key_of<Key, T>, accumulator_of<Op, T>>;
+      const auto parts = stage<T>{items_.end_}.template fuse<pane_accumulating<T, Key, Op>>(
+          "window-locally", items_.key_, op, shape_.slide);
+      using windowing = sliding_windowing<part, key_of_part, accumulator_of<Op, T>, Op,
+                                          groups::has_groups, false>;
+      return parts.end_
+          .then("window", groups::template place<windowing>(key_of_part{}, op, shape_),
+                edge_by<part>(key_of_part{}, groups::has_groups))
+          .with({.needs_time = true, .grain = shape_.slide});
+    } else {
+      return in_one_step<false>(op);
+    }
+  }
+
+  /// Gives that stage, and one with the late events. Every event is then sent to its key's member.
+  template <class Op>
+  auto aggregate_with_late(const Op& op) const {
+    const auto both = in_one_step<true>(op);
+    using either = typename decltype(both)::value_type;
+    const auto results = both.template fuse<detail::picking<either, 0>>("results");
+    return std::pair{results, both.template fuse<detail::picking<either, 1>>("late")};
+  }
+
+private:
+  static constexpr bool is_sliding = std::is_same_v<Shape, windows::sliding>;
+
+  template <bool KeepsLate, class Op>
+  auto in_one_step(const Op& op) const {
+    using namespace detail;
+    if constexpr (is_sliding) {
+      using windowing =
+          sliding_windowing<T, Key, accumulator_of<Op, T>, Op, groups::has_groups, KeepsLate>;
+      return items_.transform("window", groups::template place<windowing>(items_.key_, op, shape_))
+          .with({.needs_time = true, .grain = shape_.slide});
+    } else {
+      using windowing = session_windowing<T, Key, Op, groups::has_groups, KeepsLate>;
+      return items_
+          .transform("window", groups::template place<windowing>(items_.key_, op, shape_.gap))
+          .with({.needs_time = true});
+    }
+  }
+
+  groups items_;
+  Shape shape_;
 };
 
 /// A job as stages, which it compiles to a `dag`. It can be submitted many times. It is not

@@ -40,6 +40,9 @@ int main(int argc, char** argv) try {
          "--features", [&] { scenario = soak::run_features; },
          "Give the maps expiry, events, limits, neighbors and slow work")
       ->excludes("--jobs");
+  app.add_flag_callback(
+         "--streams", [&] { scenario = soak::run_streams; }, "Run windowed streams")
+      ->excludes("--jobs", "--features");
   app.add_option("--first", first, "The first seed");
   app.add_option("--seeds", seeds, "How many")->capture_default_str();
   app.add_option("--threads", threads)->check(CLI::Range(1, 1024));

@@ -7,16 +7,27 @@
 namespace partita {
 namespace detail {
 
-/// The serialized items of one edge.
+/// The serialized items of one edge with their event times, or else a watermark.
 struct test_input {
   std::size_t input;
   std::string items;
+  std::optional<timestamp> watermark = {};
 };
 
-/// Takes a processor through its life, with room for `room` items in each turn. Throws what that
-/// throws, and `unmet_expectation` if it breaks the contract.
-void drive_processor(processor_step& step, std::span<const test_input> inputs, std::int64_t room,
-                     turn_state& turn, any_outbox& out);
+/// One way to take a processor through its life.
+struct test_drive {
+  std::function<std::unique_ptr<processor_step>()> make;
+  std::span<const test_input> inputs;
+  /// For so many items in each turn.
+  std::int64_t room;
+  /// Whether a new processor takes over from a snapshot after each step.
+  bool restarts;
+  /// Makes the outbox, which is used to the end.
+  std::function<any_outbox&(turn_state&)> collect;
+};
+
+/// Throws what the processor throws, and `unmet_expectation` if it breaks the contract.
+void drive_processor(const test_drive& how);
 
 } // namespace detail
 
@@ -43,20 +54,23 @@ public:
             items) {
     auto& added = inputs_.emplace_back(detail::test_input{Input, {}});
     for (const auto& item : items)
-      added.items += detail::to_bytes(item);
+      added.items += detail::to_bytes(time_) + detail::to_bytes(item);
     return *this;
   }
 
+  /// The items that are added from now on have that event time.
+  test_processor& at(timestamp time) { return time_ = time, *this; }
+  test_processor& watermark(timestamp time) { return inputs_.push_back({0, {}, time}), *this; }
+
   /// What it emits, once that has been serialized, if its outbox is full after `room` items.
-  output run(std::size_t room = 1) const {
-    detail::turn_state turn;
-    collector out{turn};
-    const auto steps = detail::supplier_adapter<supplier>{supplier_}.get(1);
-    detail::drive_processor(*steps.at(0), inputs_, static_cast<std::int64_t>(room), turn, out);
-    return std::move(out.items);
-  }
+  output run(std::size_t room = 1) const { return run(room, false); }
+
+  /// The same, while after each item, each watermark and each turn of a source it takes a snapshot,
+  /// and a new processor goes on from that.
+  output run_with_restarts(std::size_t room = 1) const { return run(room, true); }
 
   /// Whether it emits `expected`, with a roomy outbox and with ones that are always nearly full.
+  /// One that restores state must also do so with restarts.
   verdict check(const output& expected) const { return check(expected, false); }
   verdict check_in_any_order(const output& expected) const { return check(expected, true); }
 
@@ -74,6 +88,15 @@ private:
     }
   };
 
+  output run(std::size_t room, bool restarts) const {
+    std::optional<collector> out;
+    detail::drive_processor(
+        {[this] { return std::move(detail::supplier_adapter<supplier>{supplier_}.get(1).at(0)); },
+         inputs_, static_cast<std::int64_t>(room), restarts,
+         [&](detail::turn_state& turn) -> collector& { return out.emplace(turn); }});
+    return std::move(out.value().items);
+  }
+
   static std::vector<std::string> canonical(const output& items, bool in_any_order) {
     std::vector<std::string> all;
     all.reserve(items.size());
@@ -85,10 +108,15 @@ private:
   }
 
   verdict check(const output& expected, bool in_any_order) const {
-    for (const std::size_t room : {1'000'000U, 1U, 2U, 7U}) {
-      const auto setting = fmt::format("with room for {} items in each turn, it ", room);
+    constexpr std::array<std::size_t, 4> rooms{1'000'000, 1, 2, 7};
+    for (std::size_t i = 0; i < (traits::has_state ? 2 : 1) * rooms.size(); ++i) {
+      const auto room = rooms.at(i % rooms.size());
+      const bool restarts = i >= rooms.size();
+      const auto setting =
+          fmt::format("with room for {} items in each turn{}, it ", room,
+                      restarts ? " and a restart from a snapshot after each step" : "");
       try {
-        const auto found = run(room);
+        const auto found = run(room, restarts);
         if (canonical(found, in_any_order) != canonical(expected, in_any_order))
           return {false,
                   fmt::format("{}emits {} items, {}, and not the {} of {}", setting, found.size(),
@@ -104,6 +132,7 @@ private:
 
   supplier supplier_;
   std::vector<detail::test_input> inputs_;
+  timestamp time_;
 };
 
 } // namespace harness

@@ -35,6 +35,13 @@ std::string about_fields(const auto& message) {
   if constexpr (requires { message.is_last; })
     text += fmt::format(": {} items on edge {}{}", message.count, message.channel.edge,
                         message.is_last ? ", and its end" : "");
+  if constexpr (requires { message.barrier; })
+    text += message.barrier != 0 ? fmt::format(", and barrier {}", message.barrier) : "";
+  if constexpr (requires { message.step; })
+    text += fmt::format(": {}", std::array{"save", "save the last", "commit", "finish after"}.at(
+                                    fmt::underlying(message.step)));
+  if constexpr (requires { message.snapshot; })
+    text += fmt::format(" snapshot {}", message.snapshot);
   if constexpr (requires { message.failure; }) {
     if (message.failure)
       text += fmt::format(": {}", message.failure->what());
@@ -149,6 +156,8 @@ std::string narrator::about(const wire::work& work) {
     return " size of " + map_name(work.map);
   if (work.shape == events)
     return " the events of " + map_name(work.map);
+  if (work.processor == type_id{})
+    return work.shape == recall ? " for the snapshot of a job" : " on the snapshot of a job";
   std::string target = work.shape == keys ? "some keys" : "all entries";
   if (work.shape == stage || work.shape == settle)
     target = work.shape == stage ? "keys to be staged" : "the keys that are staged";

@@ -1,5 +1,6 @@
 // Sources and sinks, and what a restart does to them.
 
+#include "../../support/scratch_folder.hpp"
 #include "../support.hpp"
 
 #include <partita/json.hpp>
@@ -14,21 +15,6 @@ namespace fs = std::filesystem;
 namespace sources = partita::sources;
 namespace sinks = partita::sinks;
 using lines = std::vector<std::string>;
-
-class scratch_folder {
-public:
-  scratch_folder() { fs::create_directory(path); }
-  scratch_folder(const scratch_folder&) = delete;
-  scratch_folder& operator=(const scratch_folder&) = delete;
-  ~scratch_folder() { fs::remove_all(path); }
-
-  std::string write(const std::string& name, std::string_view text) const {
-    std::ofstream{path / name, std::ios::binary} << text;
-    return path / name;
-  }
-
-  const fs::path path = fs::temp_directory_path() / fmt::format("partita-test-{}", getpid());
-};
 
 template <class T>
 auto read_all(harness::cluster& sim, const partita::source<T>& from, auto convert) {

@@ -1,6 +1,7 @@
 package partita.bench;
 
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.LongSupplier;
@@ -35,6 +36,11 @@ interface Grid {
 
   /** Repeats the job that the words describe, and returns the milliseconds that one takes. */
   default double timeJob(int millis, String[] job) {
+    throw new UnsupportedOperationException("this peer runs no jobs");
+  }
+
+  /** Runs the streaming job, and returns the windows that it makes in that time. */
+  default List<JetWindows.Note> watchWindows(int millis, long perSecond, boolean paced) {
     throw new UnsupportedOperationException("this peer runs no jobs");
   }
 

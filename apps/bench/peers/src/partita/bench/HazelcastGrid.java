@@ -149,6 +149,11 @@ final class HazelcastGrid implements Grid {
   }
 
   @Override
+  public List<JetWindows.Note> watchWindows(int millis, long perSecond, boolean paced) {
+    return JetWindows.watch(hazelcast, millis, perSecond, paced);
+  }
+
+  @Override
   public double runFeature(int millis, String name, int entries) {
     if (features == null) {
       features = new HazelcastFeatures(hazelcast.getMap(name), entries);

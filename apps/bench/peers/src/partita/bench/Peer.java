@@ -20,9 +20,9 @@ import java.util.concurrent.LinkedBlockingQueue;
  * <p>A member prints {@code ready} once all have joined. Member 0 then answers each line of its
  * input with a line of JSON. The commands are {@code load N}, {@code memory N}, {@code sync
  * MILLIS}, {@code get MILLIS}, {@code async MILLIS}, {@code stall MILLIS}, {@code scan MILLIS},
- * {@code job MILLIS NAME ARGUMENT...}, {@code feature MILLIS NAME N}, {@code join} and {@code
- * check}; see {@link Workloads}. The end of input stops a member at once, even in the middle of a
- * command.
+ * {@code job MILLIS NAME ARGUMENT...}, {@code feature MILLIS NAME N}, {@code window MILLIS RATE},
+ * {@code window-latency MILLIS RATE}, {@code join} and {@code check}; see {@link Workloads}. The
+ * end of input stops a member at once, even in the middle of a command.
  */
 public final class Peer {
   private Peer() {}
@@ -93,6 +93,10 @@ public final class Peer {
         case "feature":
           return workloads.feature(
               Integer.parseInt(words[1]), words[2], Integer.parseInt(words[3]));
+        case "window":
+          return workloads.window(5 * Integer.parseInt(words[1]), Long.parseLong(words[2]));
+        case "window-latency":
+          return workloads.windowLatency(5 * Integer.parseInt(words[1]), Long.parseLong(words[2]));
         case "join":
           return workloads.join();
         case "scan":

@@ -133,6 +133,21 @@ final class Workloads {
     return value(grid.timeJob(millis, job));
   }
 
+  String window(int millis, long perSecond) {
+    List<JetWindows.Note> notes = grid.watchWindows(millis, perSecond, false);
+    JetWindows.Note first = notes.get(0);
+    JetWindows.Note last = notes.get(notes.size() - 1);
+    return value((double) perSecond * (last.end() - first.end()) / (last.made() - first.made()));
+  }
+
+  String windowLatency(int millis, long perSecond) {
+    Histogram delays = new Histogram();
+    for (JetWindows.Note each : grid.watchWindows(millis, perSecond, true)) {
+      delays.add(1000 * Math.max(0, each.made() - each.end()));
+    }
+    return withLatencies(delays.micros(1) / 1e3, delays);
+  }
+
   String scan(int millis) {
     long start = start();
     long deadline = deadline(start, millis);
@@ -255,10 +270,14 @@ final class Workloads {
   }
 
   private static String rateAndLatencies(long start, Histogram latencies) {
+    return withLatencies(latencies.count() / secondsSince(start), latencies);
+  }
+
+  private static String withLatencies(double value, Histogram latencies) {
     return String.format(
         Locale.ROOT,
         "{\"value\": %.3f, \"p50\": %.3f, \"p99\": %.3f, \"p9999\": %.3f}",
-        latencies.count() / secondsSince(start),
+        value,
         latencies.micros(0.5),
         latencies.micros(0.99),
         latencies.micros(0.9999));
