@@ -28,8 +28,7 @@ function(partita_layer kind folder)
   partita_own_code(partita_${layer})
   partita_stage(${layer} ${folder} ${layer})
   # Several sources at a time, as most of the compiler's time goes to the headers that they share.
-  set_target_properties(partita_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON
-                                                    UNITY_BUILD_BATCH_SIZE 12)
+  set_target_properties(partita_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON)
   target_compile_options(partita_${layer} PRIVATE -fno-semantic-interposition)
   # GCC 12 cannot see that a small_vector keeps to its own room.
   target_compile_options(partita_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)

@@ -28,6 +28,7 @@ foreach(group IN ITEMS unit/ grid/ simulated/ simulated/jobs/ simulated/maps/ si
   string(MAKE_C_IDENTIFIER ${group} name)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
 endforeach()
+set_source_files_properties(support/grid.cpp processes/server_test.cpp PROPERTIES UNITY_GROUP grid_)
 configure_file(.clang-tidy .clang-tidy COPYONLY)
 add_dependencies(partita-tests test-server build-porcupine)
 catch_discover_tests(partita-tests PROPERTIES TIMEOUT 300)

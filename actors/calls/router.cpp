@@ -141,7 +141,7 @@ void router::dispatch_part(const call_ptr& part, instant deadline, manner how) {
     dispatch(part, deadline);
 }
 
-bool router::try_at_once(call& what) {
+bool router::try_at_once(call& what) const {
   auto& way = what.map->routes[what.chain.partition];
   if (!way.is_local() || !what.map->is_open.load(std::memory_order_acquire) ||
       !context_.in_flight.has_room())

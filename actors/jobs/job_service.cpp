@@ -102,12 +102,12 @@ future<bool> job_service::suspend(const std::shared_ptr<job_state>& state) {
     const auto is_suspended = [wanted](const job_report& later) {
       return later.suspensions >= wanted;
     };
-    return future{book_.await(*state, is_suspended)}.then([] { return true; },
-                                                          [state](const error& failure) {
-                                                            return is_over(state->report.status)
-                                                                       ? false
-                                                                       : throw failure;
-                                                          });
+    const auto unless_over = [state](const error& failure) {
+      if (!is_over(state->report.status))
+        throw error{failure};
+      return false;
+    };
+    return future{book_.await(*state, is_suspended)}.then([] { return true; }, unless_over);
   });
 }
 

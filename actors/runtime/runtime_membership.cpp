@@ -124,7 +124,7 @@ void runtime::follow(const map_version& map) {
   // The allocator keeps small blocks for itself, unless it is asked once the last has been freed.
   std::shared_ptr<void> witness;
   if (before && before->map_destroyed != map->map_destroyed && is_timed_)
-    witness = {nullptr, [](void*) { malloc_trim(0); }};
+    witness = {nullptr, [](void*) { std::ignore = malloc_trim(0); }};
   // A partition may be keeping messages for a map that it has not heard of.
   const bool has_other_maps = before && before->maps_changed != map->maps_changed;
   map->for_each_chain([&](chain_id id, const chain& copies) {

@@ -79,9 +79,8 @@ void read_own_sources(const partita::node& node) {
         return position == 100;
       },
       {.inputs = 4});
-  const auto ticker = partita::sources::fed<int, std::uint64_t>("ticker", [](const ticks& into) {
-    into.system().spawn([into](caf::event_based_actor* self) { feed(self, into, into.from()); });
-  });
+  const auto ticker = partita::sources::fed<int, std::uint64_t>(
+      "ticker", [](const ticks& into) { into.system().spawn(feed, into, into.from()); });
   partita::pipeline p;
   p.read(shards)
       .merge(p.read(ticker))

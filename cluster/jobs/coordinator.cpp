@@ -180,14 +180,14 @@ void job_coordinator::start_run(tended& job, const job_record& record) {
   if (job.run->snapshots() == nullptr)
     return;
   heed(job, record);
-  set_timer(job.run->id(), record.options.snapshot_interval);
+  if (record.report.snapshots != 0) // the first is taken at once
+    set_timer(job.run->id(), record.options.snapshot_interval);
 }
 
 void job_coordinator::set_timer(wire::run_id run, std::chrono::nanoseconds interval) {
   ledger_.after(interval, [=, this] {
     if (auto* current = find(run)) {
       current->snapshots()->on_interval();
-      set_timer(run, interval);
       proceed(run.job);
     }
   });
@@ -200,6 +200,7 @@ void job_coordinator::record_snapshot(wire::run_id run, const snapshot_taken& ta
       return;
     if (record.has_value() && record.value().decision().committed == id) {
       current->snapshots()->on_recorded();
+      set_timer(run, record.value().options.snapshot_interval);
       heed(jobs_.at(run.job), record.value());
     } else {
       current->fail(lost_during_job("the coordinator"));

@@ -248,7 +248,7 @@ private:
       prefetch(found.emplace_back(key_hash::of<K>(keys[i]).place(), std::nullopt).first,
                lookup_step::index);
     boost::container::small_vector<routine_ptr, few> processors(in.read<bool>() ? 1 : keys.size());
-    const auto read = [&](auto first, auto last) {
+    const auto read = [&](const auto& first, const auto& last) {
       std::generate(first, last, [&] { return read_routine(in, kind); });
     };
     const auto middle = processors.begin() + std::ssize(processors) / 3;

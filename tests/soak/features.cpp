@@ -1,5 +1,7 @@
 #include "features.hpp"
 
+#include "scenario.hpp"
+
 namespace soak {
 namespace {
 
@@ -29,6 +31,10 @@ struct renew_offloaded : renew {
   static constexpr bool offload = true;
 };
 
+struct swell {
+  void operator()(partita::entry<int, std::string>& e) const { e.set(std::string(200'000, 'x')); }
+};
+
 } // namespace
 
 side_maps::side_maps(partita::harness::cluster& sim, int backups)
@@ -37,10 +43,15 @@ side_maps::side_maps(partita::harness::cluster& sim, int backups)
       cache_(sim, "cache",
              {.backups = backups, .cache = true, .journal = journal, .max_entries = 4}),
       full_(sim, "full", {.backups = backups, .journal = journal, .max_entries = 6}),
-      doomed_(
-          sim.client().map<int, int>("doomed", {.backups = backups, .life = 1s, .journal = 2})) {}
+      doomed_(sim.client().map<int, int>("doomed", {.backups = backups, .life = 1s, .journal = 2})),
+      ballast_(sim.client().map<int, std::string>("ballast", {.backups = backups, .cache = true})) {
+}
 
 void side_maps::step() {
+  if (memory_limit_for(sim_.seed()) != 0 && sim_.random(15) == 0) {
+    const auto first = static_cast<int>(sim_.random(200));
+    ballast_.submit_to_keys(std::views::iota(first, first + 16), swell{});
+  }
   const auto& map =
       *std::array{&leases_.map, &leases_.map, &cache_.map, &full_.map, &doomed_}.at(sim_.random(5));
   const auto key = static_cast<int>(sim_.random(side_keys));
@@ -68,11 +79,21 @@ void side_maps::step() {
 void side_maps::check() {
   if (sim_.client().health().lost_partitions != 0)
     return;
+  check_memory();
   for (auto* each : {&leases_, &cache_, &full_})
     check(*each);
   if (!is_doomed_ || !destruction_.then([] { return true; }, [](auto&) { return false; }).get())
     return;
   sim_.expect(sim_.client().map<int, int>("doomed").size() == 0, "a destroyed map has entries");
+}
+
+void side_maps::check_memory() {
+  ballast_.clear();
+  sim_.settle();
+  for (std::size_t member = 0; member < sim_.size(); ++member)
+    if (sim_.is_alive(member) && sim_.has_joined(member) && sim_.node(member).health().has_majority)
+      sim_.expect(sim_.node(member).stats().memory < 200'000,
+                  "memory that is free is still counted");
 }
 
 void side_maps::check(watched& each) {

@@ -44,12 +44,15 @@ private:
   };
 
   void check(watched& each);
+  void check_memory();
 
   partita::harness::cluster& sim_;
   watched leases_;
   watched cache_;
   watched full_;
   partita::map<int, int> doomed_;
+  /// A cache that takes the members to their limit, if they have one.
+  partita::map<int, std::string> ballast_;
   partita::future<void> destruction_;
   bool is_doomed_ = false;
 };

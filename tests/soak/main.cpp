@@ -14,15 +14,14 @@ namespace harness = partita::harness;
 /// The seed also picks the members, the backups and the partitions.
 harness::exploration run(std::uint64_t seed, void (*scenario)(harness::cluster&, int)) {
   const auto backups = static_cast<int>(seed / 6 % 3);
-  return harness::explore(
-      {.cluster = {.members = 2 + seed % 6,
-                   .seed = seed,
-                   .settings = {.partitions = 3 + seed / 18 % 5,
-                                .memory_limit = seed / 180 % 2 * partita::limits::value_bytes}},
-       .seeds = 1,
-       .most_faults = 8,
-       .report = nullptr},
-      [&](harness::cluster& sim) { scenario(sim, backups); });
+  return harness::explore({.cluster = {.members = 2 + seed % 6,
+                                       .seed = seed,
+                                       .settings = {.partitions = 3 + seed / 18 % 5,
+                                                    .memory_limit = soak::memory_limit_for(seed)}},
+                           .seeds = 1,
+                           .most_faults = 8,
+                           .report = nullptr},
+                          [&](harness::cluster& sim) { scenario(sim, backups); });
 }
 
 } // namespace

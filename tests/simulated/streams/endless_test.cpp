@@ -171,7 +171,7 @@ void feed_from(caf::event_based_actor* self, const event_feeder& into, std::uint
   if (next == fed_events)
     return into.end();
   if (next == fed_events / 2 && into.from() == 0) // the first run gets no further
-    return self->become([into](int /*never*/) {});
+    return self->become([into, keep = caf::actor{self}](int /*never*/) {});
   into.push(nth_event{}(next), next + 1)
       .then(
           self, [=] { feed_from(self, into, next + 1); },
@@ -190,9 +190,7 @@ TEST_CASE("an actor feeds a stream under back-pressure, and again after a restar
   starts.clear();
   const auto job = sim.client().submit(fed_by([](const event_feeder& into) {
                                          starts.push_back(into.from());
-                                         into.system().spawn([into](caf::event_based_actor* self) {
-                                           feed_from(self, into, into.from());
-                                         });
+                                         into.system().spawn(feed_from, into, into.from());
                                        }),
                                        {.snapshot_interval = 20ms});
   sim.advance(500ms);

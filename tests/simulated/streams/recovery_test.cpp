@@ -111,7 +111,7 @@ TEST_CASE("restarts are counted from the last snapshot, and old snapshots go") {
   for (int cuts = 0; cuts < 5; ++cuts) {
     sim.cut(1, 2);
     sim.advance(700ms);
-    CHECK(sim.staged_writes() < 12 * 2 * 4);
+    CHECK(sim.staged_writes() < 12UL * 2 * 4);
   }
   job.join();
   CHECK(job.report().restarts >= 5);
@@ -191,7 +191,7 @@ struct tallying {
 
 TEST_CASE("the kit restarts a processor from a snapshot after each step") {
   const auto verdict_on = [](auto processor) {
-    return harness::test_processor{processor}
+    return harness::test_processor{std::move(processor)}
         .input({{1}, {1}, {2}})
         .watermark({})
         .input({{1}})

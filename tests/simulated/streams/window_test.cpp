@@ -222,7 +222,7 @@ TEST_CASE("a slide costs the same however long the window is") {
     kit.at(timestamp{time * 1ms}).input({{0, time}}).watermark(timestamp{time * 1ms});
   watched_sum::combinations = 0;
   CHECK(std::ssize(kit.run()) == 1000 + panes - 1);
-  CHECK(watched_sum::combinations <= 3 * 1000);
+  CHECK(watched_sum::combinations <= 3UL * 1000);
 }
 
 TEST_CASE("a stream that could not work is refused with the reason") {

@@ -29,9 +29,9 @@ final class JetWindows {
   private JetWindows() {}
 
   /** The end of a window and when its result was made, in microseconds. */
-  record Note(long end, long made) {}
+  record Note(long end, long made) { }
 
-  private record Bid(long auction, long price) {}
+  private record Bid(long auction, long price) { }
 
   /** Runs the job, and returns the full windows that are made in that time. */
   static List<Note> watch(HazelcastInstance hazelcast, int millis, long perSecond, boolean paced) {
