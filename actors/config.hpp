@@ -20,8 +20,8 @@ struct config {
   /// Where it looks for its cluster. If there is none, the seeds found one once all are there, each
   /// with this same list.
   std::vector<std::string> seeds = {};
-  /// Allows addresses other than loopback. Links are neither encrypted nor authenticated, so
-  /// whoever can reach them can read and change everything.
+  /// Allows addresses other than loopback with no secret and no certificate. Whoever can reach them
+  /// can then read and change everything.
   bool insecure = false;
   /// The same on every member.
   std::string cluster_name = "partita";
@@ -55,12 +55,53 @@ struct config {
   std::size_t offload_threads = 16;
   /// A type of processor that holds a partition for so long is logged, once.
   std::chrono::milliseconds slow_processor = std::chrono::milliseconds{250};
+
+  /// Puts TLS on every link, and lets in only nodes that have the same. At least 16 bytes.
+  std::string secret = {};
+  /// A file that holds it, with or without white space around it.
+  std::string secret_file = {};
+  /// In its place, PEM files. Every node whose certificate the authority has signed is let in.
+  std::string tls_certificate = {};
+  std::string tls_key = {};
+  std::string tls_ca = {};
+
+  /// Where it serves /metrics, /live and /ready, written as `listen` is.
+  std::string metrics = {};
+
+  /// The endpoints of an etcd, such as "https://etcd:2379", which then takes the place of both the
+  /// seeds and the voters.
+  std::vector<std::string> etcd = {};
+  /// PEM files, for an etcd that asks for a certificate or has an authority of its own.
+  std::string etcd_certificate = {};
+  std::string etcd_key = {};
+  std::string etcd_ca = {};
+  std::string etcd_user = {};
+  std::string etcd_password = {};
+
+  /// Shared libraries that register types. They are loaded before the node starts, and for good.
+  std::vector<std::string> libraries = {};
 };
+
+/// `defaults`, overlaid by the TOML file at `path` unless that is empty, and then by the variables
+/// PARTITA_LISTEN, PARTITA_SEEDS and so on. Throws `invalid_argument`, which names the setting.
+config read_config(const std::string& path, config defaults = {});
 
 namespace detail {
 
-/// Throws `invalid_argument` for a setting that makes no sense, and fills in the logger.
+/// Throws `invalid_argument` for a setting that makes no sense. Fills in the logger, and the secret
+/// from its file.
 config checked(config settings);
+
+/// Requires that they have been checked.
+inline bool has_tls(const config& settings) noexcept {
+  return !settings.secret.empty() || !settings.tls_certificate.empty();
+}
+
+/// Writes to standard error.
+std::shared_ptr<spdlog::logger> make_logger();
+
+/// The contents of a file of settings. Throws `invalid_argument`.
+std::string read_small_file(const std::string& path);
 
 /// Throws `invalid_argument` unless `timeout` is positive. One of more than a year becomes a year.
 std::chrono::nanoseconds checked_timeout(std::string_view what,

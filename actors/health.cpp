@@ -8,7 +8,8 @@ health health_of(const cluster_map& map, member_id self, bool has_leader) {
         list, [&](member_id who) { return who != self && map.is_present(who); }));
   };
   health state{.has_majority = has_leader && map.is_present(self)};
-  state.is_safe_to_stop = state.has_majority && 2 * others_in(map.voters) > map.voters.size();
+  state.is_safe_to_stop =
+      state.has_majority && (map.has_keeper || 2 * others_in(map.voters) > map.voters.size());
   const auto members = map.members().size();
   for (const auto& [kin, chains] : map.chains) {
     const bool has_maps = map.has_maps_of(kin);

@@ -1,5 +1,8 @@
 #include "partita/actors/node.hpp"
 
+#include "partita/actors/admin/metrics.hpp"
+#include "partita/actors/admin/types.hpp"
+#include "partita/actors/net/etcd.hpp"
 #include "partita/actors/net/tcp_mesh.hpp"
 #include "partita/actors/runtime/runtime.hpp"
 
@@ -34,6 +37,7 @@ public:
   parts& operator=(const parts&) = delete;
   ~parts() {
     member->leave();
+    metrics_.reset();
     member->stop();
   }
 
@@ -47,27 +51,34 @@ public:
 
 private:
   void start(config settings) {
+    detail::register_types(settings.libraries);
     detail::catalog types;
     auto time = detail::make_system_timekeeper();
     const member_id self{time->random() | 1U};
-    auto tcp = settings.listen.empty() && settings.seeds.empty()
+    auto tcp = settings.listen.empty() && settings.role != role::client
                    ? detail::tcp_links{}
                    : detail::open_tcp(settings, self, types.ids());
     partita::member own{self, 0, tcp.address, settings.name, settings.zone, settings.role};
+    auto keeper = settings.etcd.empty() ? nullptr : detail::open_etcd(settings, own);
     const auto cores = std::max(1U, std::thread::hardware_concurrency());
     member = std::make_shared<detail::runtime>(
-        system, detail::runtime::setup{std::move(settings), std::move(types), std::move(own),
-                                       std::move(tcp.seeds), cores, std::move(time),
-                                       std::move(tcp.data), std::move(tcp.control)});
+        system,
+        detail::runtime::setup{std::move(settings), std::move(types), std::move(own),
+                               std::move(tcp.seeds), cores, std::move(time), std::move(tcp.data),
+                               std::move(tcp.control), std::move(keeper)});
     try {
+      if (!member->settings().metrics.empty())
+        metrics_ = detail::serve_metrics(*member);
       member->join();
     } catch (...) {
+      metrics_.reset();
       member->stop();
       throw;
     }
   }
 
   std::unique_ptr<detail::own_system> own_;
+  std::unique_ptr<detail::http_server> metrics_;
 
 public:
   caf::actor_system& system;
@@ -135,6 +146,15 @@ std::size_t node::reset_lost_partitions() const {
 
 void node::recover_majority() const {
   own().member->recover_majority();
+}
+
+copies_report node::verify_copies(std::string_view map_name) const {
+  return detail::compare_copies(own().member->existing_map(map_name));
+}
+
+std::size_t node::size_of(std::string_view map_name) const {
+  return detail::submit_count(own().member->existing_map(map_name), detail::manner::blocking)
+      ->take();
 }
 
 statistics node::stats() const {

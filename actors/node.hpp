@@ -1,5 +1,6 @@
 #pragma once
 
+#include "partita/actors/admin/audit.hpp"
 #include "partita/actors/config.hpp"
 #include "partita/actors/health.hpp"
 #include "partita/actors/job.hpp"
@@ -99,6 +100,13 @@ public:
   /// Makes the nodes that this one reaches the cluster, after its majority has died. Call it on one
   /// node, and only when the others are gone for good.
   void recover_majority() const;
+
+  /// Compares every entry of a map on all its copies, whatever its types, while calls go on.
+  /// Throws `no_map`.
+  copies_report verify_copies(std::string_view map_name) const;
+
+  /// The same as its handle's `size`.
+  std::size_t size_of(std::string_view map_name) const;
 
   statistics stats() const;
 

@@ -86,6 +86,8 @@ struct cluster_map {
   epoch map_destroyed{};
   /// One for each partition. The default family is always there.
   std::map<family, std::vector<chain>> chains;
+  /// Whether a keeper outside the cluster decides on it. The one voter is then the leader.
+  bool has_keeper = false;
 
   std::size_t partitions() const { return chains.at({}).size(); }
 
@@ -126,6 +128,7 @@ struct cluster_map {
 
   void serialize(auto& ar, unsigned) {
     ar & id & version & term & nodes & voters & maps & maps_changed & map_destroyed & chains;
+    ar & has_keeper;
   }
 };
 

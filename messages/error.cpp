@@ -96,6 +96,11 @@ std::string in_quotes(std::string_view text) {
   return fmt::format("{:?}", text);
 }
 
+std::string printable(std::string_view text) {
+  auto quoted = in_quotes(text);
+  return quoted.size() == text.size() + 2 ? std::string{text} : quoted;
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 60;
   return in_quotes(text.substr(0, longest)) + (text.size() > longest ? "..." : "");

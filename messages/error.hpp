@@ -76,7 +76,10 @@ error current_error(errc code);
 /// Users' text in quotes, with control characters escaped, for errors and logs.
 std::string in_quotes(std::string_view text);
 
-/// The same, cut to what fits a line.
+/// The text itself if it is printable UTF-8 with no quotes or backslashes, and otherwise in quotes.
+std::string printable(std::string_view text);
+
+/// In quotes, and cut to what fits a line.
 std::string excerpt(std::string_view text);
 
 /// Throws `too_large` for the `what` that takes `bytes`.

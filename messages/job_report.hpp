@@ -76,6 +76,8 @@ struct job_report {
   std::size_t restarts = 0;
   /// In the order of the graph. While the job runs, they lag by a tenth of a second.
   std::vector<vertex_counts> vertices;
+  /// From one of those to another, by their indexes.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> edges;
   /// What `join` throws.
   std::optional<error> failure;
   /// The run whose output counts, once there is one.
@@ -91,7 +93,7 @@ struct job_report {
 
   void serialize(auto& ar, unsigned) {
     ar & id & name & submitted & status & restarts & vertices & failure & committed_run;
-    ar & snapshots & suspensions & late;
+    ar & snapshots & suspensions & late & edges;
   }
 };
 

@@ -64,6 +64,11 @@ inline constexpr std::size_t link_busy_bytes = 32 * mib;
 inline constexpr std::size_t link_backlog_bytes = 1024 * mib;
 /// Connections that have not yet said who they are.
 inline constexpr std::size_t strangers = 64;
+/// What one of them may send, and the lines that all of them may add to the log in a minute.
+inline constexpr std::size_t stranger_bytes = 32 * kib;
+inline constexpr std::size_t stranger_warnings = 60;
+/// A file of settings, or one with a secret.
+inline constexpr std::size_t settings_bytes = 1 * mib;
 
 /// Unfinished jobs of one submitter.
 inline constexpr std::size_t jobs = 1024;

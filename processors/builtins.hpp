@@ -107,6 +107,20 @@ struct get_and {
   }
 };
 
+/// Adds to an integer, which counts as zero if it is absent, and gives the sum.
+struct increment {
+  std::int64_t by = 1;
+
+  std::int64_t operator()(entry<std::string, std::int64_t>& e) const {
+    std::int64_t sum = 0;
+    if (__builtin_add_overflow(e.exists() ? e.value() : 0, by, &sum))
+      throw error{errc::too_large, "the sum does not fit 64 bits"};
+    e.set(sum);
+    return sum;
+  }
+  void serialize(auto& ar, unsigned) { ar & by; }
+};
+
 struct compute {
   template <class K, class V, class F>
   std::optional<V> operator()(entry<K, V>& e, const F& function) const {

@@ -1,10 +1,11 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
-find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 
 # Tests are many templates that run once, so optimizing them costs more time than it saves.
 add_compile_options(-O0)
+
+set(scripts "${CMAKE_CURRENT_SOURCE_DIR}/scripts")
 
 partita_program(test-server processes/server.cpp)
 partita_program(test-clash processes/clash.cpp)
@@ -20,7 +21,8 @@ partita_program(partita-tests "support/*.cpp;unit/*.cpp;grid/*.cpp;simulated/*.c
                 partita::harness partita_child nlohmann_json::nlohmann_json SQLite::SQLite3
                 $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 target_compile_definitions(partita-tests PRIVATE PARTITA_TEST_SERVER="$<TARGET_FILE:test-server>"
-                                                 PARTITA_PORCUPINE="${porcupine}")
+                                                 PARTITA_PORCUPINE="${porcupine}"
+                                                 PARTITA_CERTIFY="${scripts}/certify.sh")
 # Most of the compiler's time goes to the headers that the tests share.
 set_target_properties(partita-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(group IN ITEMS unit/ grid/ simulated/ simulated/jobs/ simulated/maps/ simulated/streams/)
@@ -49,11 +51,27 @@ if(PARTITA_SOAK)
   add_test(NAME a-slice-of-the-soak-of-streams COMMAND partita-soak --streams --seeds 400)
 endif()
 
+if(PARTITA_PROGRAM)
+  partita_program(test-teller processes/teller.cpp)
+  foreach(release IN ITEMS 1 2)
+    add_library(test-accounts-${release} MODULE processes/accounts.cpp)
+    partita_own_code(test-accounts-${release})
+    target_compile_definitions(test-accounts-${release} PRIVATE ACCOUNTS_RELEASE=${release})
+    target_link_libraries(test-accounts-${release} PRIVATE partita::plugin)
+  endforeach()
+  set_target_properties(test-accounts-1 PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # for the linter
+  foreach(subject IN ITEMS commands monitoring upgrade etcd)
+    add_test(NAME program-${subject}
+             COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/program/${subject}.sh" $<TARGET_FILE:partita-program>
+                     $<TARGET_FILE:test-teller> $<TARGET_FILE:test-accounts-1> $<TARGET_FILE:test-accounts-2>)
+    set_tests_properties(program-${subject} PROPERTIES TIMEOUT 300)
+  endforeach()
+endif()
+
 if(NOT PARTITA_DEMO)
   return()
 endif()
 
-set(scripts "${CMAKE_CURRENT_SOURCE_DIR}/scripts")
 add_test(NAME example-hello COMMAND example-hello)
 set_tests_properties(example-hello PROPERTIES PASS_REGULAR_EXPRESSION "^Markham has 5 people\n$")
 add_test(NAME example-manual COMMAND example-manual)

@@ -30,7 +30,7 @@ map_state& map_book::open(const map_definition& wanted, std::deque<route>& route
   if (auto refusal = refusal_of(wanted))
     throw error{*refusal};
 
-  auto& state = states_.emplace_back(wanted, cluster_, routes);
+  auto& state = states_.emplace_back(wanted, cluster_, routes, meter_);
   current_.emplace(state.definition.name, &state);
   if (const auto* agreed = known_->find_map(wanted.name)) {
     state.id = agreed->first;

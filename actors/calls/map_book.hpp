@@ -18,7 +18,8 @@ public:
   /// Lets a function add to what this node asks of the cluster.
   using asker = std::function<void(const std::function<void(wire::petition&)>&)>;
 
-  map_book(const current_map& cluster, asker ask) : cluster_(cluster), ask_(std::move(ask)) {}
+  map_book(const current_map& cluster, call_meter& meter, asker ask)
+      : cluster_(cluster), meter_(meter), ask_(std::move(ask)) {}
 
   /// Asks the cluster if need be. Throws if the answer is known to be no.
   map_state& open(const map_definition& wanted, std::deque<route>& routes);
@@ -57,6 +58,7 @@ private:
   void release(const auto& is_due, const std::optional<error>& failure);
 
   const current_map& cluster_;
+  call_meter& meter_;
   const asker ask_;
   std::mutex mutex_;
   map_version known_;

@@ -84,6 +84,7 @@ void map_core::submit(call_ptr what, key_hash key, wire::shape shape,
   const auto partition = key.partition(partitions());
   address(*what, partition, shape, &processor);
   what->work.place = key.place();
+  state_->meter.begin(*what);
   router_->submit(std::move(what), timeout_, how);
   if (how == manner::asynchronous || !end.is_done())
     end.home = router_->executor_for(partition);

@@ -9,6 +9,8 @@ namespace {
 const char* plain_name(wire::shape shape) {
   if (shape == wire::shape::count)
     return "size";
+  if (shape == wire::shape::checksum)
+    return "comparing copies";
   return shape == wire::shape::events ? "reading events" : "the snapshot of a job";
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "partita/actors/calls/call_meter.hpp"
 #include "partita/actors/runtime/current_map.hpp"
-#include "partita/cluster/routing/call.hpp"
 
 #include <deque>
 
@@ -12,13 +12,15 @@ class route;
 /// What a node knows of a map that it has opened. It lasts as long as the node's handles do.
 class map_state {
 public:
-  map_state(map_definition wanted, const current_map& latest, std::deque<route>& to_chains)
-      : definition(std::move(wanted)), cluster(latest), routes(to_chains) {}
+  map_state(map_definition wanted, const current_map& latest, std::deque<route>& to_chains,
+            call_meter& of_node)
+      : definition(std::move(wanted)), cluster(latest), routes(to_chains), meter(of_node) {}
 
   const map_definition definition;
   const current_map& cluster;
   /// One for each partition.
   std::deque<route>& routes;
+  call_meter& meter;
   /// Whether the cluster has agreed to the definition, and given it this id.
   std::atomic<bool> is_open{false};
   std::atomic<map_id> id{};
@@ -34,8 +36,11 @@ error describe(const call& what, const error& failure);
 
 /// Finishes `what`, with its failure described.
 inline void conclude(call& what, std::optional<error> failure) noexcept {
-  if (failure && what.map != nullptr)
-    failure = describe(what, *failure);
+  if ((failure || what.stands_for != 0) && what.map != nullptr) [[unlikely]] {
+    what.map->meter.end(what, failure);
+    if (failure)
+      failure = describe(what, *failure);
+  }
   what.finish(std::move(failure));
 }
 

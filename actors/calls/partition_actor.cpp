@@ -17,8 +17,8 @@ effort effort_of(const wire::work& work, const processor_type* processor, std::s
   const std::int32_t keys = work.shape == wire::shape::keys && !work.body.bytes.empty()
                                 ? static_cast<std::uint8_t>(work.body.bytes.front())
                                 : 1;
-  const bool is_slice =
-      work.shape == wire::shape::scan || work.shape == wire::shape::contents || keys > few_keys;
+  const bool is_slice = work.shape == wire::shape::scan || work.shape == wire::shape::contents ||
+                        work.shape == wire::shape::checksum || keys > few_keys;
   if (is_slice || work.shape == wire::shape::settle || bytes > small_bytes)
     return {.is_small = false, .sliced = is_slice ? processor : nullptr};
   return {work.shape == wire::shape::stage ? nullptr : processor, keys};
@@ -126,6 +126,7 @@ bool partition_actor::turn::try_at_once(call& local, primary::outcome_at_once& m
     if (auto* head = copies.primary_for(local.chain.family); head != nullptr && head->is_alone()) {
       pace_meter meter{local.processor, effort_of(local.work, nullptr, 0).entries};
       head->run_at_once(local.work, local.live(), made);
+      owner_->count(local.work);
       owner_->note_time(local.processor, meter.finish());
       has_run = true;
     }
@@ -215,6 +216,8 @@ bool partition_actor::has_room() const noexcept {
 }
 
 void partition_actor::handle(const wire::message& message, live_operation* live, effort expected) {
+  if (const auto* request = std::get_if<wire::request>(&message))
+    count(request->work);
   work([&](partition& copies) {
     copies.catch_up();
     if (expected.sliced != nullptr && context_.slow != nullptr)

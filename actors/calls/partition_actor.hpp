@@ -19,6 +19,8 @@ struct partition_context {
   /// Null in the harness, where nothing may depend on real time.
   slow_log* slow;
   detail::backlog& backlog;
+  /// Calls to this store are the grid's own.
+  type_id ledger;
 };
 
 /// A partition as an actor. Its mailbox orders everything that happens to its entries.
@@ -87,6 +89,15 @@ public:
   /// Readies the cache for a call to one key that is about to be delivered.
   void prefetch(chain_id chain, const wire::work& work, lookup_step step);
 
+  /// Runs `look` in its turn.
+  void inspect(std::function<void(partition&)> look) {
+    take_back([this, look = std::move(look)] { look(state()); });
+  }
+
+  /// The users' calls that it has had, a slice of a bulk call counting as one.
+  std::uint64_t calls() const noexcept { return calls_.load(std::memory_order_relaxed); }
+  std::size_t queued() const noexcept { return queued_.calls(); }
+
   /// Only while no thread can run the actor.
   const partition& copies() noexcept { return state(); }
 
@@ -144,6 +155,11 @@ private:
       context_.slow->note(type, took);
   }
 
+  void count(const wire::work& work) noexcept {
+    if (work.store != type_id{} && work.store != context_.ledger) // only its turn writes
+      calls_.store(calls() + 1, std::memory_order_relaxed);
+  }
+
   bool has_room() const noexcept;
   bool suits_a_borrowed_thread(effort expected) const noexcept {
     return expected.is_small && context_.time.is_quick(expected.processor);
@@ -154,6 +170,7 @@ private:
 
   const partition_context context_;
   load queued_;
+  std::atomic<std::uint64_t> calls_{0};
   std::atomic<bool> is_used_{false};
   /// The delays for which an alarm is set, each a power of two.
   std::atomic<std::uint32_t> alarms_{0};

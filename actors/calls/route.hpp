@@ -1,6 +1,7 @@
 #pragma once
 
 #include "partita/actors/calls/admission.hpp"
+#include "partita/actors/calls/call_meter.hpp"
 #include "partita/actors/calls/partition_actor.hpp"
 #include "partita/actors/runtime/current_map.hpp"
 #include "partita/cluster/routing/lane.hpp"
@@ -17,6 +18,7 @@ struct route_context {
   admission& in_flight;
   const catalog& types;
   spdlog::logger& log;
+  call_meter& meter;
 };
 
 /// The way from this node to one chain: a lane that any thread may use.

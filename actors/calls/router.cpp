@@ -43,7 +43,7 @@ router::router(route_context context, map_book::asker ask,
     : context_(context),
       partitions_(partitions),
       executors_(executors),
-      maps_(context.cluster, std::move(ask)) {}
+      maps_(context.cluster, context.meter, std::move(ask)) {}
 
 map_state& router::open(std::string_view name, const store_type& type, const map_options& options,
                         std::chrono::nanoseconds timeout) {
@@ -58,6 +58,10 @@ map_state& router::open(std::string_view name, const store_type& type, const map
                               "register it with PARTITA_REGISTER_MAP",
                               in_quotes(name), to_string(who), definition.types)};
   }
+  return open(definition, timeout);
+}
+
+map_state& router::open(const map_definition& definition, std::chrono::nanoseconds timeout) {
   auto& map = maps_.open(definition, routes_for(definition.family()));
   if (!map.is_open && may_block()) {
     const auto agreed = std::make_shared<promised<void>>();

@@ -5,6 +5,10 @@
 
 namespace partita::detail {
 
+type_id ledger_map::store() {
+  return typed_store<job_id, job_record>::type().id();
+}
+
 map_core ledger_map::open() const {
   const on_duty without_waiting{may_block() ? duty::shared : current_duty};
   const auto core = node_.open_map(ledger_name, typed_store<job_id, job_record>::type(), {});

@@ -13,6 +13,8 @@ public:
   /// A coordinator's calls have no deadline.
   ledger_map(map_opener& node, bool is_patient) : node_(node), is_patient_(is_patient) {}
 
+  static type_id store();
+
   /// Whatever goes wrong ends the call.
   std::shared_ptr<promised<job_record>> amend(job_id id, amendment change) const;
   future<job_record> inspect(job_id id) const;

@@ -27,8 +27,18 @@ std::optional<std::pair<std::string, std::uint16_t>> split(std::string_view text
   return {{std::string{host}, port}};
 }
 
+bool is_own(asio::io_context& io, const endpoint& seed, const endpoint& listen) {
+  if (!listen.address().is_unspecified() || seed.port() != listen.port())
+    return seed == listen;
+  // A socket can only be bound to an address of this machine.
+  boost::system::error_code failure;
+  return !asio::ip::tcp::socket{io, seed.protocol()}.bind({seed.address(), 0}, failure);
+}
+
+} // namespace
+
 endpoint resolve(asio::io_context& io, std::string_view setting, std::string_view text,
-                 bool insecure) {
+                 bool may_be_remote) {
   const auto parts = split(text);
   if (!parts)
     refuse(setting, text, "write it as host:port, with a port up to 65535, such as 127.0.0.1:5701");
@@ -42,33 +52,23 @@ endpoint resolve(asio::io_context& io, std::string_view setting, std::string_vie
   // Every member must pick the same one, whatever order its resolver gives them in.
   const auto address =
       std::ranges::min(std::vector<endpoint>{found.begin(), found.end()}, std::less{}).address();
-  if (!address.is_loopback() && !insecure)
+  if (!address.is_loopback() && !may_be_remote)
     refuse(setting, text,
-           "this is not a loopback address, and links are neither encrypted nor authenticated; set "
-           "insecure = true if you trust everyone who can reach it");
+           "this is not a loopback address, and nothing protects it; set a secret or a "
+           "tls_certificate, or insecure = true if you trust everyone who can reach it");
   return {address, port};
 }
 
-bool is_own(asio::io_context& io, const endpoint& seed, const endpoint& listen) {
-  if (!listen.address().is_unspecified() || seed.port() != listen.port())
-    return seed == listen;
-  // A socket can only be bound to an address of this machine.
-  boost::system::error_code failure;
-  return !asio::ip::tcp::socket{io, seed.protocol()}.bind({seed.address(), 0}, failure);
-}
-
-} // namespace
-
 address_plan resolve_addresses(asio::io_context& io, const config& settings) {
   const auto reachable = [&](std::string_view setting, const std::string& text) {
-    const auto found = resolve(io, setting, text, settings.insecure);
+    const auto found = resolve(io, setting, text, may_leave_loopback(settings));
     if (found.port() == 0 || found.address().is_unspecified())
       refuse(setting, text, "it needs the very host and port at which its node can be reached");
     return found;
   };
   address_plan plan;
   if (!settings.listen.empty())
-    plan.listen = resolve(io, "listen", settings.listen, settings.insecure);
+    plan.listen = resolve(io, "listen", settings.listen, may_leave_loopback(settings));
   if (!settings.advertise.empty())
     plan.advertised = reachable("advertise", settings.advertise);
   for (const auto& text : settings.seeds) {

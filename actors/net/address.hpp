@@ -22,7 +22,14 @@ struct address_plan {
   std::vector<endpoint> seeds;
 };
 
-/// Throws `invalid_argument` for an address that is malformed, unknown, repeated or not allowed.
+inline bool may_leave_loopback(const config& settings) noexcept {
+  return settings.insecure || has_tls(settings);
+}
+
+/// Both throw `invalid_argument` for an address that is malformed, unknown, repeated or not
+/// allowed.
+endpoint resolve(asio::io_context& io, std::string_view setting, std::string_view text,
+                 bool may_be_remote);
 address_plan resolve_addresses(asio::io_context& io, const config& settings);
 
 /// "127.0.0.1:5701" or "[::1]:5701", and back.

@@ -56,7 +56,8 @@ bool dialler::on_closed(const std::string& address, bool is_refusal) {
 
 void dialler::dial(const std::string& address, std::chrono::milliseconds pause) {
   const auto target = endpoint_of(address);
-  if (!wanted_.contains(address) || !target || !(is_insecure_ || target->address().is_loopback())) {
+  if (!wanted_.contains(address) || !target ||
+      !(may_be_remote_ || target->address().is_loopback())) {
     busy_.erase(address);
     return;
   }

@@ -22,9 +22,9 @@ class dialler {
 public:
   using handler = std::function<void(const std::string& address, asio::ip::tcp::socket)>;
 
-  /// Unless it is `insecure`, it dials only loopback.
-  dialler(asio::io_context& io, bool insecure, handler connected)
-      : io_(io), is_insecure_(insecure), connected_(std::move(connected)) {}
+  /// Unless addresses `may_be_remote`, it dials only loopback.
+  dialler(asio::io_context& io, bool may_be_remote, handler connected)
+      : io_(io), may_be_remote_(may_be_remote), connected_(std::move(connected)) {}
 
   void want(std::set<std::string> addresses);
 
@@ -35,7 +35,7 @@ private:
   void dial(const std::string& address, std::chrono::milliseconds pause);
 
   asio::io_context& io_;
-  bool is_insecure_;
+  bool may_be_remote_;
   handler connected_;
   std::set<std::string> wanted_;
   /// Those that it is dialling or connected to, and whether each refused it the last time.

@@ -13,10 +13,18 @@ namespace {
 constexpr std::size_t stranger_read_bytes = 512;
 constexpr std::size_t member_read_bytes = 256 * limits::kib;
 
+void write_greeting(buffer& out, const wire::message& first) {
+  out.append(wire::preamble);
+  wire::write_frame(out, first);
+}
+
 } // namespace
 
-link::link(asio::ip::tcp::socket socket, owner& parent)
-    : socket_(std::move(socket)), descriptor_(socket_.native_handle()), owner_(parent) {
+link::link(asio::ip::tcp::socket socket, owner& parent, std::unique_ptr<tls_session> tls)
+    : socket_(std::move(socket)),
+      descriptor_(socket_.native_handle()),
+      owner_(parent),
+      tls_(std::move(tls)) {
   boost::system::error_code already_closed; // the first read finds that out
   remote_ = to_string(socket_.remote_endpoint(already_closed));
   std::ignore = socket_.set_option(asio::ip::tcp::no_delay{true}, already_closed);
@@ -59,17 +67,21 @@ void link::on_read(const boost::system::error_code& failure, std::size_t count) 
     const bool is_over = failure == asio::error::eof || failure == asio::error::connection_reset;
     return close(is_over ? "" : failure.message());
   }
-  has_spoken_ = true;
   try {
+    const auto received = input_.view().substr(0, count);
+    if (!is_trusted_)
+      check_stranger(received);
+    const auto frames = tls_ ? open(received) : received;
+    has_spoken_ |= !frames.empty();
     const wake_later waiters;
-    reader_.feed(input_.view().substr(0, count),
-                 [this](std::span<const std::string_view> payloads) {
-                   if (is_open_.load(std::memory_order_relaxed))
-                     owner_.on_frames(*this, payloads);
-                 });
+    reader_.feed(frames, [this](std::span<const std::string_view> payloads) {
+      if (is_open_.load(std::memory_order_relaxed))
+        owner_.on_frames(*this, payloads);
+    });
   } catch (...) {
+    has_spoken_ = true;
     const std::string fault = current_error(errc::serialization_failed).what();
-    if (reader_.is_from_partita() && !is_trusted_)
+    if (reader_.is_from_partita() && !is_trusted_ && is_open_)
       greet(wire::rejection{fault});
     close(fault);
   }
@@ -77,11 +89,51 @@ void link::on_read(const boost::system::error_code& failure, std::size_t count) 
     read();
 }
 
+void link::check_stranger(std::string_view received) {
+  const char first = received.front();
+  if (untrusted_bytes_ == 0 &&
+      (tls_ ? first == wire::preamble.front() : tls_session::may_start_with(first))) {
+    const error mismatch{errc::join_failed, "one of the two nodes has a secret or a certificate, "
+                                            "and the other has neither"};
+    buffer in_the_clear;
+    write_greeting(in_the_clear, wire::rejection{mismatch.what()});
+    write_some(in_the_clear.view());
+    throw error{mismatch};
+  }
+  untrusted_bytes_ += received.size();
+  if (untrusted_bytes_ > limits::stranger_bytes)
+    throw error{errc::too_large, "it has sent too much before it said who it is"};
+}
+
+std::string_view link::open(std::string_view received) {
+  buffer reply;
+  opened_.truncate(0);
+  try {
+    tls_->open(received, opened_, reply);
+  } catch (...) {
+    write_some(reply.view());
+    throw;
+  }
+  if (!reply.empty())
+    write_some(reply.view());
+  return opened_.view();
+}
+
 void link::greet(const wire::message& what) const {
   buffer bytes;
-  bytes.append(wire::preamble);
-  wire::write_frame(bytes, what);
+  write_greeting(bytes, what);
+  seal(bytes);
   write_some(bytes.view());
+}
+
+void link::seal(buffer& bytes) const noexcept {
+  try {
+    if (tls_)
+      tls_->seal(bytes);
+  } catch (...) {
+    bytes.truncate(0);
+    ::shutdown(descriptor_, SHUT_RDWR); // the read fails next, and closes the link
+  }
 }
 
 std::optional<std::size_t> link::write_some(std::string_view bytes) const noexcept {
@@ -125,8 +177,8 @@ void link::shut_down() noexcept {
 std::shared_ptr<link> link::move_to(asio::io_context& io, owner& parent) {
   const auto protocol = socket_.local_endpoint().protocol();
   is_open_ = false;
-  auto moved =
-      std::make_shared<link>(asio::ip::tcp::socket{io, protocol, socket_.release()}, parent);
+  auto moved = std::make_shared<link>(asio::ip::tcp::socket{io, protocol, socket_.release()},
+                                      parent, std::move(tls_));
   moved->reader_.feed(wire::preamble, {});
   return moved;
 }

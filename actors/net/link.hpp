@@ -1,6 +1,7 @@
 #pragma once
 
 #include "partita/actors/net/address.hpp"
+#include "partita/actors/net/tls.hpp"
 #include "partita/messages/wire/frame.hpp"
 
 #include <atomic>
@@ -23,7 +24,8 @@ public:
     ~owner() = default;
   };
 
-  link(asio::ip::tcp::socket socket, owner& parent);
+  /// `tls` is null for a link in the clear.
+  link(asio::ip::tcp::socket socket, owner& parent, std::unique_ptr<tls_session> tls);
 
   const std::string& remote() const noexcept { return remote_; }
 
@@ -31,7 +33,7 @@ public:
   /// wait ever longer between its attempts, and be slow to notice that a split has healed.
   void start(std::chrono::milliseconds patience);
 
-  /// Whether the other side has sent anything.
+  /// Whether the other side has sent anything but a handshake that went well.
   bool has_spoken() const noexcept { return has_spoken_; }
 
   /// Allows frames of full size, now that the other side has said who it is.
@@ -39,6 +41,9 @@ public:
 
   /// Writes the preamble and a small first frame, for which a new connection has room.
   void greet(const wire::message& what) const;
+
+  /// Replaces `bytes` by what is to be written. Any thread may call, in the order of the writes.
+  void seal(buffer& bytes) const noexcept;
 
   /// Writes as much as the socket takes, and gives the number of bytes. Any thread may call.
   std::optional<std::size_t> write_some(std::string_view bytes) const noexcept;
@@ -61,6 +66,9 @@ public:
 private:
   void read();
   void on_read(const boost::system::error_code& failure, std::size_t count);
+  void check_stranger(std::string_view received);
+  /// Gives the bytes of the frames.
+  std::string_view open(std::string_view received);
 
   asio::ip::tcp::socket socket_;
   const int descriptor_;
@@ -68,8 +76,11 @@ private:
   std::string remote_;
   std::atomic<bool> is_open_{true};
 
+  std::unique_ptr<tls_session> tls_;
   wire::frame_reader reader_;
   buffer input_;
+  buffer opened_;
+  std::size_t untrusted_bytes_ = 0;
   bool has_spoken_ = false;
   bool is_trusted_ = false;
 };

@@ -61,6 +61,8 @@ bool outlet::may_know(type_id type) const noexcept {
 void outlet::write(const std::shared_ptr<writer>& out) noexcept {
   // A caller's thread writes what it found and one more batch. Then the reading thread takes over.
   for (int batches = 0; batches < 2; ++batches) {
+    if (!std::exchange(out->is_sealed, true))
+      out->line->seal(out->bytes);
     const auto count = out->line->write_some(out->bytes.view().substr(out->written));
     if (!count)
       return;
@@ -69,6 +71,7 @@ void outlet::write(const std::shared_ptr<writer>& out) noexcept {
       break;
     out->bytes.reset(4 * limits::slice_bytes);
     out->written = 0;
+    out->is_sealed = false;
     const std::scoped_lock lock{mutex_};
     if (out != writer_)
       return;

@@ -33,6 +33,7 @@ private:
     std::shared_ptr<link> line;
     buffer bytes;
     std::size_t written = 0;
+    bool is_sealed = false;
     bool is_busy = false;
     /// Somebody flushed during the write.
     bool is_wanted_again = false;

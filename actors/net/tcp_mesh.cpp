@@ -4,6 +4,7 @@
 #include "partita/actors/net/doorway.hpp"
 #include "partita/actors/net/event_pump.hpp"
 #include "partita/actors/net/outlet.hpp"
+#include "partita/actors/net/stranger_log.hpp"
 
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -16,18 +17,37 @@ namespace {
 
 constexpr std::chrono::seconds greeting_timeout{5};
 
+/// Throws unless the two may be linked.
+void check_match(const wire::hello& other, const wire::hello& own) {
+  const auto refuse_both = [](std::string_view what, const auto& its, const auto& ours) {
+    throw error{
+        errc::join_failed,
+        fmt::format("the {} differ: the one that dials has {}, and the other {}", what, its, ours)};
+  };
+  if (other.cluster != own.cluster && !other.cluster.empty() && !own.cluster.empty())
+    refuse_both("cluster names", excerpt(other.cluster), excerpt(own.cluster));
+  if (other.partitions != own.partitions && other.partitions != 0 && own.partitions != 0)
+    refuse_both("numbers of partitions", other.partitions, own.partitions);
+  if (other.id == own.id || other.id == member_id{})
+    throw error{errc::join_failed,
+                "a seed is this node under another address; set advertise to it"};
+}
+
 /// The links of one plane. Whoever dials says `hello`, the other answers with its own, and then
 /// each says `ready`.
 class mesh final : public transport, private link::owner {
 public:
-  mesh(const config& settings, wire::hello own, std::vector<type_id> types)
+  mesh(const config& settings, std::shared_ptr<const tls_identity> tls, wire::hello own,
+       std::vector<type_id> types)
       : log_(settings.logger),
+        tls_(std::move(tls)),
         patience_(3 * settings.failure_timeout),
         own_(std::move(own)),
         ready_{std::move(types)},
-        dialler_(io_, settings.insecure, [this](const std::string& address, auto socket) {
-          welcome(std::move(socket), address);
-        }) {}
+        dialler_(io_, may_leave_loopback(settings),
+                 [this](const std::string& address, auto socket) {
+                   welcome(std::move(socket), address);
+                 }) {}
   mesh(const mesh&) = delete;
   mesh& operator=(const mesh&) = delete;
   ~mesh() override { stop(); }
@@ -158,7 +178,9 @@ private:
   }
 
   void welcome(asio::ip::tcp::socket socket, const std::string& dialled) {
-    const auto line = std::make_shared<link>(std::move(socket), static_cast<link::owner&>(*this));
+    const auto line = std::make_shared<link>(
+        std::move(socket), static_cast<link::owner&>(*this),
+        tls_ ? std::make_unique<tls_session>(tls_, !dialled.empty()) : nullptr);
     sessions_[line.get()] = {line, dialled, ++sessions_begun_};
     after(io_, greeting_timeout, [this, weak = std::weak_ptr{line}] {
       const auto slow = sessions_.find(weak.lock().get());
@@ -200,20 +222,7 @@ private:
     const auto* hello = std::get_if<wire::hello>(&message);
     if (hello == nullptr)
       throw error{errc::join_failed, "it did not begin with a greeting"};
-    if (hello->cluster != own_.cluster)
-      throw error{
-          errc::join_failed,
-          fmt::format("the cluster names differ: the one that dials has {}, and the other {}",
-                      excerpt(hello->cluster), excerpt(own_.cluster))};
-    if (hello->partitions != own_.partitions)
-      throw error{
-          errc::join_failed,
-          fmt::format(
-              "the numbers of partitions differ: the one that dials has {}, and the other {}",
-              hello->partitions, own_.partitions)};
-    if (hello->id == own_.id || hello->id == member_id{})
-      throw error{errc::join_failed,
-                  "a seed is this node under another address; set advertise to it"};
+    check_match(*hello, own_);
     if (hello->plane == own_.plane || !data_)
       return admit(from, hello->id);
     const auto line = from.line;
@@ -254,7 +263,7 @@ private:
     const auto why = fault.empty() ? "it left before it said who it is" : fault;
     const bool is_news = ended.dialled.empty() || dialler_.on_closed(ended.dialled, is_refusal);
     if (is_news && (is_refusal || (!fault.empty() && ended.dialled.empty())))
-      log_->warn("closed the connection with {}: {}", which.remote(), why);
+      closings_.warn(which.remote(), why);
     if (is_refusal && !ended.dialled.empty())
       listener_->on_refused(ended.dialled, why);
     if (!ended.outlet)
@@ -271,6 +280,7 @@ private:
   }
 
   const std::shared_ptr<spdlog::logger> log_;
+  const std::shared_ptr<const tls_identity> tls_;
   const std::chrono::milliseconds patience_;
   const wire::hello own_;
   const wire::ready ready_;
@@ -284,6 +294,7 @@ private:
   asio::ip::tcp::acceptor acceptor_{io_};
   asio::steady_timer alarm_{io_};
   dialler dialler_;
+  stranger_log closings_{*log_};
   std::map<const link*, session> sessions_;
   std::uint64_t sessions_begun_ = 0;
   link_listener* listener_ = nullptr;
@@ -295,10 +306,11 @@ private:
 } // namespace
 
 tcp_links open_tcp(const config& settings, member_id self, const std::vector<type_id>& types) {
+  const auto tls = has_tls(settings) ? std::make_shared<const tls_identity>(settings) : nullptr;
   const auto open = [&](wire::plane plane, std::vector<type_id> announced) {
     const wire::hello own{settings.cluster_name, static_cast<std::uint32_t>(settings.partitions),
                           self, plane};
-    return std::make_shared<mesh>(settings, own, std::move(announced));
+    return std::make_shared<mesh>(settings, tls, own, std::move(announced));
   };
   const auto data = open(wire::plane::data, types);
   const auto control = open(wire::plane::control, {});

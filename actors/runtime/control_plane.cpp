@@ -5,17 +5,20 @@
 namespace partita::detail {
 
 control_plane::control_plane(membership::setup given, std::shared_ptr<transport> links,
-                             timekeeper& time, follower follow, std::function<void()> on_stranded)
+                             timekeeper& time, owner node)
     : links_(std::move(links)),
       time_(time),
-      follow_(std::move(follow)),
-      on_stranded_(std::move(on_stranded)),
+      node_(std::move(node)),
+      keeper_(given.keeper),
       membership_(std::move(given), *this) {}
 
 void control_plane::start() {
   act([this](membership&) {
     if (links_)
       links_->start(*this);
+    if (keeper_ != nullptr)
+      keeper_->watch(
+          [this](const auto& reading) { act([&](membership& own) { own.on(reading); }); });
   });
 }
 
@@ -27,6 +30,8 @@ void control_plane::stop() {
   }
   if (links_)
     links_->stop();
+  if (keeper_ != nullptr)
+    keeper_->stop();
 }
 
 void control_plane::act(const std::function<void(membership&)>& action) {
@@ -36,9 +41,9 @@ void control_plane::act(const std::function<void(membership&)>& action) {
     return;
   action(membership_);
   while (carry_out(membership_.proceed()))
-    follow_(standing_.map);
+    node_.follow(standing_.map);
   if (membership_.is_stranded())
-    on_stranded_();
+    node_.on_stranded();
   changed_.notify_all();
 }
 
@@ -74,10 +79,13 @@ void control_plane::send(member_id to, const wire::message& what) {
 
 void control_plane::on_frames(member_id from, std::span<const std::string_view> payloads) {
   // One at a time, so that no version of the map goes unseen.
-  for (const auto payload : payloads)
-    act([&](membership& own) {
-      own.on(from, std::get<wire::control>(wire::read_message(payload)));
-    });
+  for (const auto payload : payloads) {
+    const auto message = wire::read_message(payload);
+    if (const auto* inquiry = std::get_if<wire::inquiry>(&message))
+      send(from, node_.answer(*inquiry));
+    else
+      act([&](membership& own) { own.on(from, std::get<wire::control>(message)); });
+  }
 }
 
 void control_plane::on_link_up(member_id peer) {

@@ -12,13 +12,19 @@ namespace partita::detail {
 /// call.
 class control_plane final : private link_listener, private post {
 public:
-  /// Is given each new map, in order, and under the plane's lock.
-  using follower = std::function<void(const map_version&)>;
+  /// The node around it.
+  struct owner {
+    /// Is given each new map, in order, and under the plane's lock.
+    std::function<void(const map_version&)> follow;
+    /// Is told, under the lock too, again and again while the node has long had no leader.
+    std::function<void()> on_stranded;
+    /// Must not wait.
+    std::function<wire::bulletin(const wire::inquiry&)> answer;
+  };
 
-  /// `links` is null for a member with no open port. `on_stranded` is told, under the lock too,
-  /// again and again while the node has long had no leader.
+  /// `links` is null for a member with no open port. The keeper, if any, outlives it.
   control_plane(membership::setup given, std::shared_ptr<transport> links, timekeeper& time,
-                follower follow, std::function<void()> on_stranded);
+                owner node);
 
   void start();
   /// Nothing happens after that.
@@ -51,8 +57,8 @@ private:
 
   const std::shared_ptr<transport> links_;
   timekeeper& time_;
-  const follower follow_;
-  const std::function<void()> on_stranded_;
+  const owner node_;
+  keeper* const keeper_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

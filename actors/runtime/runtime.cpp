@@ -10,14 +10,15 @@ namespace {
 
 membership::setup membership_of(const config& settings, const member& self,
                                 std::vector<std::string> seeds, const catalog& types,
-                                std::uint64_t seed) {
+                                std::uint64_t seed, keeper* outside) {
   return {self,
           std::move(seeds),
           settings.join_only,
           settings.partitions,
           settings.failure_timeout,
           types.ids(),
-          seed};
+          seed,
+          outside};
 }
 
 } // namespace
@@ -29,24 +30,31 @@ runtime::runtime(caf::actor_system& system, setup parts)
       self_(std::move(parts.self)),
       time_(std::move(parts.time)),
       links_(std::move(parts.links)),
+      keeper_(std::move(parts.keeper)),
       in_flight_(std::make_shared<admission>(settings_.max_calls_in_flight)),
+      meter_(!settings_.metrics.empty()),
       homes_(self(), settings_.memory_limit, types_),
       is_timed_(has_threads(system)),
       slow_(*settings_.logger, settings_.slow_processor),
       backlog_(system, actors_, parts.cores, *time_, links_.get()),
       offloaded_(system, actors_, settings_.offload_threads),
       router_(
-          {cluster_, self(), links_.get(), *time_, *in_flight_, types_, *settings_.logger},
+          {cluster_, self(), links_.get(), *time_, *in_flight_, types_, *settings_.logger, meter_},
           [this](const auto& wish) { control_.act([&](membership& own) { wish(own.wishes()); }); },
           partitions_, executors_),
       jobs_({system, actors_, self_, *this, types_, *this, *time_, parts.cores,
              [this] { return std::shared_ptr<void>{shared_from_this()}; }}),
       control_(
-          membership_of(settings_, self_, std::move(parts.seeds), types_, random()),
-          std::move(parts.control_links), *time_, [this](const map_version& map) { follow(map); },
-          [this] { jobs_.on_stranded(); }) {
-  const partition_context shared{*this, *time_, *settings_.logger, is_timed_ ? &slow_ : nullptr,
-                                 backlog_};
+          membership_of(settings_, self_, std::move(parts.seeds), types_, random(), keeper_.get()),
+          std::move(parts.control_links), *time_,
+          {[this](const map_version& map) { follow(map); }, [this] { jobs_.on_stranded(); },
+           [this](const wire::inquiry& asked) { return answer(asked); }}) {
+  const partition_context shared{*this,
+                                 *time_,
+                                 *settings_.logger,
+                                 is_timed_ ? &slow_ : nullptr,
+                                 backlog_,
+                                 ledger_map::store()};
   for (partition_id id = 0; id < settings_.partitions; ++id)
     partitions_.push_back(spawn_quietly<partition_actor>(system, actors_, shared, id));
   while (executors_.size() < parts.cores)
@@ -90,19 +98,20 @@ std::vector<std::string> runtime::unfinished() {
   return found;
 }
 
-statistics runtime::stats() const {
-  const std::scoped_lock lock{mutex_};
-  return {.calls_in_flight = in_flight_->calls(),
-          .job_processors = jobs_.processors(),
-          .lost_members = lost_members_,
-          .repairs = repairs_,
-          .memory = static_cast<std::size_t>(homes_.bytes.used.load())};
-}
-
 map_core runtime::open_map(std::string_view name, const store_type& type,
                            const map_options& options) {
   auto& state = router_.open(name, type, options, settings_.call_timeout);
   return {{shared_from_this(), &router_}, state, settings_.call_timeout};
+}
+
+map_core runtime::existing_map(std::string_view name) {
+  const auto known = map();
+  const auto* found = known->find_map(name);
+  if (found == nullptr)
+    throw error{errc::no_map, "the cluster has no map " + excerpt(name)};
+  return {{shared_from_this(), &router_},
+          router_.open(found->second, settings_.call_timeout),
+          settings_.call_timeout};
 }
 
 std::optional<map_options> runtime::options_of(std::string_view name) const {

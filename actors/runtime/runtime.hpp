@@ -29,6 +29,8 @@ public:
     /// Null for a member with no open port.
     std::shared_ptr<transport> links;
     std::shared_ptr<transport> control_links;
+    /// Null if the voters decide on the cluster map.
+    std::shared_ptr<detail::keeper> keeper = {};
   };
 
   runtime(caf::actor_system& system, setup parts);
@@ -58,6 +60,14 @@ public:
   std::size_t reset_lost_partitions();
   void recover_majority();
 
+  /// Why it cannot take calls or should be given none, if so.
+  std::optional<std::string> unreadiness() const;
+  const config& settings() const noexcept { return settings_; }
+  const call_meter& meter() const noexcept { return meter_; }
+
+  /// Whatever its types are. Throws `no_map`.
+  map_core existing_map(std::string_view name);
+
   map_core open_map(std::string_view name, const store_type& type,
                     const map_options& options) override;
   std::optional<map_options> options_of(std::string_view name) const override;
@@ -80,6 +90,7 @@ private:
   void follow(const map_version& map);
   void dial_members(const cluster_map& map);
   void announce(const member_event& event);
+  wire::bulletin answer(const wire::inquiry& asked);
 
   void on_frames(member_id from, std::span<const std::string_view> payloads) override;
   void on_link_up(member_id peer) override;
@@ -114,7 +125,9 @@ private:
   const member self_;
   const std::shared_ptr<timekeeper> time_;
   const std::shared_ptr<transport> links_;
+  const std::shared_ptr<keeper> keeper_;
   const std::shared_ptr<admission> in_flight_;
+  call_meter meter_;
   std::atomic<bool> is_stopping_{false};
   current_map cluster_;
   home_book homes_;
@@ -138,5 +151,8 @@ private:
   std::size_t lost_members_ = 0;
   std::uint64_t repairs_ = 0;
 };
+
+/// Of this process.
+std::size_t resident_bytes();
 
 } // namespace partita::detail

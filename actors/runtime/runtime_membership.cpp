@@ -59,11 +59,6 @@ bool runtime::may_stop() const {
   return control_.read([](const membership& own) { return own.may_stop(); });
 }
 
-health runtime::health() const {
-  const bool has_leader = control_.read([](const membership& own) { return own.has_leader(); });
-  return health_of(*map(), self(), has_leader && !is_stopping_);
-}
-
 subscription runtime::watch(std::function<void(const member_event&)> on_event) {
   auto made = std::make_shared<subscription::element_type>(std::move(on_event));
   const std::scoped_lock lock{mutex_};
@@ -104,6 +99,9 @@ void runtime::recover_majority() {
   if (self_.role == role::client)
     throw error{errc::invalid_argument, "a client has no vote; recover the majority on a member"};
   router_.check_open();
+  if (!map())
+    throw error{errc::invalid_argument,
+                "this node has not joined; recover the majority on another"};
   control_.act([](membership& own) {
     if (own.has_leader())
       throw error{errc::invalid_argument,

@@ -2,6 +2,7 @@
 
 #include "../support/child.hpp"
 #include "corpus.hpp"
+#include "subject.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <functional>
 #include <list>
+#include <span>
 #include <thread>
 
 namespace partita::apps {
@@ -67,6 +69,8 @@ public:
     rounds_.push_back(ask(command, [&] {
       if (work.command == "join")
         start_member(size_ + 1);
+      if (name_ == "with metrics")
+        scrape();
       if (work.signal != 0) {
         std::this_thread::sleep_for(500ms);
         members_.back().signal(work.signal);
@@ -76,7 +80,7 @@ public:
       members_.back().signal(SIGKILL);
   }
 
-  bool is_peer() const noexcept { return name_ != "partita"; }
+  bool is_peer() const noexcept { return program_.front() == "java"; }
 
   score result() const {
     const auto values = sorted("value");
@@ -93,6 +97,14 @@ private:
     command.push_back(std::to_string(members_.size()));
     std::copy_n(ports_.begin(), seeds, std::back_inserter(command));
     members_.emplace_back(command);
+  }
+
+  void scrape() const {
+    const child curl{{"curl", "--noproxy", "*", "-sSf",
+                      fmt::format("http://{}{{{}}}/metrics", metrics_host,
+                                  fmt::join(std::span{ports_}.first(size_), ","))}};
+    for (std::size_t pages = 0; pages < size_;)
+      pages += curl.read_line().starts_with("partita_backup_lag_updates") ? 1U : 0U;
   }
 
   std::vector<double> sorted(const char* field) const {
@@ -121,6 +133,11 @@ std::size_t entries_for(const workload& work, const rules& how) {
 std::list<contestant> field_for(const workload& work, const rules& how) {
   std::list<contestant> field;
   field.emplace_back("partita", std::vector<std::string>{own_program(), "member"}, work.members);
+  for (const std::string with : {"tls", "metrics"})
+    if (work.name == "overheads")
+      field.emplace_back("with " + with,
+                         std::vector<std::string>{own_program(), "member", "--with", with},
+                         work.members);
   for (const auto* peer : {"hazelcast", "ignite"})
     if (how.peers && field.size() <= work.peers)
       field.emplace_back(

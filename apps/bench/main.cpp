@@ -16,7 +16,7 @@ std::string rounded(double value) {
 }
 
 void print_row(auto... cells) {
-  fmt::print("{:<20} {:<10} {:>8} {:<12} {:<17} {:<22} {}\n", cells...);
+  fmt::print("{:<20} {:<12} {:>8} {:<12} {:<17} {:<22} {}\n", cells...);
   static_cast<void>(std::fflush(stdout));
 }
 
@@ -24,7 +24,9 @@ void print_scores(const workload& work, const std::vector<score>& scores) {
   const auto ours = scores.front().value;
   for (const auto& [system, value, least, greatest, times] : scores) {
     std::string ratio;
-    if (system != scores.front().system)
+    if (system.starts_with("with"))
+      ratio = fmt::format("{:.1f}% less", 100 * (1 - value / ours));
+    else if (system != scores.front().system)
       ratio = work.command == "memory"
                   ? fmt::format("{:.2f}x the size", ours / value)
                   : fmt::format("{:.1f}x as fast", work.is_rate() ? ours / value : value / ours);
@@ -87,6 +89,8 @@ int main(int argc, char** argv) try {
   std::size_t index = 0;
   std::vector<std::string> ports;
   auto* member = app.add_subcommand("member")->group(""); // how it starts Partita's processes
+  std::string with;
+  member->add_option("--with", with);
   member->add_option("INDEX", index)->required();
   member->add_option("PORT", ports)->required();
 
@@ -94,7 +98,7 @@ int main(int argc, char** argv) try {
   if (with_peers)
     how.peers = PARTITA_PEERS_FOLDER;
   if (*member)
-    run_subject(index, ports);
+    run_subject(index, ports, with);
   else
     run_all(chosen, how, json_path);
   return 0;

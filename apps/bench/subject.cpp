@@ -44,18 +44,22 @@ json with_percentiles(double value, std::vector<std::chrono::nanoseconds>& times
           {"p9999", percentile(0.9999)}};
 }
 
-config settings_of(std::size_t index, const std::vector<std::string>& ports) {
+config settings_of(std::size_t index, const std::vector<std::string>& ports,
+                   const std::string& with) {
   // A logger with no sink, as members warn when the benchmark's end takes their peers away.
   return {.listen = ports.at(index),
           .seeds = ports,
           .logger = std::make_shared<spdlog::logger>(""),
-          .leave_timeout = {}};
+          .leave_timeout = {},
+          .secret = with == "tls" ? "it guards nothing but a benchmark" : "",
+          .metrics = with == "metrics" ? metrics_host + ports.at(index) : ""};
 }
 
 class subject {
 public:
-  subject(std::size_t index, const std::vector<std::string>& ports)
-      : node_(settings_of(index, ports)), on_{node_, node_.map<std::string, city>("cities"), {}} {}
+  subject(std::size_t index, const std::vector<std::string>& ports, const std::string& with)
+      : node_(settings_of(index, ports, with)),
+        on_{node_, node_.map<std::string, city>("cities"), {}} {}
 
   json answer(const std::string& command, std::size_t amount, std::istream& rest) {
     const auto start = clock::now();
@@ -223,8 +227,9 @@ private:
 
 } // namespace
 
-void run_subject(std::size_t index, const std::vector<std::string>& ports) {
-  subject member{index, ports};
+void run_subject(std::size_t index, const std::vector<std::string>& ports,
+                 const std::string& with) {
+  subject member{index, ports, with};
   std::cout << "ready\n" << std::flush;
   for (std::string line; std::getline(std::cin, line);) {
     std::string command;

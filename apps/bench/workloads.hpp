@@ -51,6 +51,7 @@ inline constexpr std::array workloads{
     workload{"local-scan", 1, 1'000'000, "scan", "ms", 2},
     workload{"cluster-sync", 3, 100'000, "sync", "calls/s", 2},
     workload{"cluster-async", 3, 100'000, "async", "calls/s", 2},
+    workload{"overheads", 3, 100'000, "async", "calls/s", 0},
     workload{"cluster-get", 3, 100'000, "get", "calls/s", 2},
     workload{"cluster-coroutines", 3, 100'000, "coroutines", "calls/s", 0},
     workload{"cluster-actor-sync", 3, 100'000, "actor-sync", "calls/s", 0},

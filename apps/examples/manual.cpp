@@ -130,6 +130,10 @@ void use_jobs(const partita::node& node) {
   expect(node.map<std::string, std::int64_t>("accounts").get("ada") == 46);
 }
 
+[[maybe_unused]] void start_from_a_file() {
+  const partita::node node{partita::read_config("/etc/partita/partita.toml")};
+}
+
 [[maybe_unused]] void join_a_cluster() {
   const partita::node node{{
       .listen = "127.0.0.1:5701",

@@ -51,6 +51,7 @@ child::child(const std::vector<std::string>& command) : program_(command.front()
 child::child(child&& other) noexcept
     : program_(std::move(other.program_)),
       pid_(std::exchange(other.pid_, 0)),
+      status_(other.status_),
       channel_(std::move(other.channel_)) {}
 
 child::~child() {
@@ -59,7 +60,7 @@ child::~child() {
     return;
   close_input();
   const auto deadline = std::chrono::steady_clock::now() + 5s;
-  while (waitpid(pid_, nullptr, WNOHANG) == 0) {
+  while (!exit_status()) {
     if (std::chrono::steady_clock::now() > deadline)
       kill(pid_, SIGKILL);
     std::this_thread::sleep_for(1ms);
@@ -82,7 +83,14 @@ std::string child::read_line() const {
 }
 
 void child::signal(int number) const {
-  checked(kill(pid_, number), "kill");
+  if (!status_)
+    checked(kill(pid_, number), "kill");
+}
+
+std::optional<int> child::exit_status() {
+  if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) != 0)
+    status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return status_;
 }
 
 void child::close_input() const noexcept {

@@ -30,6 +30,9 @@ public:
 
   void signal(int number) const;
 
+  /// As a shell gives it, once the process has ended.
+  std::optional<int> exit_status();
+
   /// Tells it to exit, without waiting for that.
   void close_input() const noexcept;
 
@@ -40,6 +43,7 @@ private:
 
   std::string program_;
   pid_t pid_ = 0;
+  std::optional<int> status_;
   /// A socket that is both its input and its output.
   std::unique_ptr<std::FILE, closer> channel_;
 };

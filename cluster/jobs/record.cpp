@@ -151,6 +151,9 @@ job_record job_record::of(job_id id, const wire::graph& whole, job_options setti
     if (!vertex.is_replayable)
       made.unreplayable = vertex.name;
   }
+  for (const auto& edge : whole.edges)
+    if (!edge.is_output())
+      made.report.edges.emplace_back(edge.from, edge.to);
   if (has_stream(whole)) {
     check_guarantee(whole, made.options.guarantee);
     if (const auto interval = made.options.snapshot_interval;

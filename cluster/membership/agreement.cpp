@@ -32,11 +32,15 @@ bool agreement::is_quorum(const std::set<member_id>& nodes) const {
   return accepted_ && is_majority(nodes, accepted_->voters) && is_majority(nodes, voters_before_);
 }
 
-void agreement::seize(cluster_map map) {
-  // Far past all that an earlier leader can have reached without this node hearing of it.
+cluster_map agreement::leapt(cluster_map map) const {
   const std::uint64_t leap = cluster() == cluster_id{} ? 1 : std::uint64_t{1} << 32U;
-  enter(term{static_cast<std::uint64_t>(term_) + leap});
+  map.term = term{static_cast<std::uint64_t>(term_) + leap};
   map.version = epoch{static_cast<std::uint64_t>(map.version) + leap - 1};
+  return map;
+}
+
+void agreement::decree(cluster_map map) {
+  enter(map.term);
   leader_ = self_;
   voters_before_ = map.voters;
   publish(std::move(map));
@@ -59,7 +63,7 @@ void agreement::beat() {
       audience.push_back(node.who.id);
   for (const auto who : audience)
     if (who != self_)
-      send(who, wire::heartbeat{term_});
+      beat(who);
 }
 
 void agreement::learn(const cluster_map& map) {

@@ -27,9 +27,13 @@ public:
   member_list voters() const;
   bool is_quorum(const std::set<member_id>& nodes) const;
 
-  /// Leads with `map` as the first proposal, and with its voters alone. Only safe for a new
-  /// cluster.
-  void seize(cluster_map map);
+  /// Gives `map` a term and a version far past all that an earlier leader can have reached without
+  /// this node hearing of it.
+  cluster_map leapt(cluster_map map) const;
+
+  /// Leads in the term of `map`, with that as the first proposal and with its voters alone. Only
+  /// safe for a new cluster, or if a keeper has decided on it.
+  void decree(cluster_map map);
 
   /// Asks the voters whether it could win, and then for their votes.
   void stand();
@@ -42,6 +46,7 @@ public:
 
   /// The leader's sign of life.
   void beat();
+  void beat(member_id only) const { send(only, wire::heartbeat{term_}); }
 
   /// Takes a value that is known to be decided.
   void learn(const cluster_map& map);

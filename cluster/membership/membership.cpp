@@ -22,7 +22,7 @@ bool is_in_flux(const cluster_map& map) {
   const auto may_vote = [](const node_record& node) { return node.who.role != role::client; };
   if (std::ranges::all_of(map.nodes, is_active)) {
     const auto fit = static_cast<std::size_t>(std::ranges::count_if(map.nodes, may_vote));
-    return map.voters.size() < (fit == 4 ? 3 : std::min(fit, limits::voters));
+    return !map.has_keeper && map.voters.size() < (fit == 4 ? 3 : std::min(fit, limits::voters));
   }
   map.for_each_chain([&](chain_id, const chain& copies) {
     has_absent_copy |= !map.is_whole(copies) && !map.is_lost(copies);
@@ -37,9 +37,20 @@ membership::membership(setup given, post& out)
       seeds_hash_(hash_bytes(to_bytes(setup_.seeds))),
       dice_(setup_.seed),
       agreement_(setup_.self.id, out) {
-  if (setup_.seeds.empty())
-    agreement_.seize(
-        first_map(cluster_id{dice_.roll() | 1U}, {&setup_.self, 1}, setup_.partitions));
+  if (setup_.keeper != nullptr)
+    custody_.emplace(setup_.self, *setup_.keeper, agreement_, setup_.failure_timeout);
+  else if (setup_.seeds.empty())
+    agreement_.decree(founding_map({&setup_.self, 1}));
+}
+
+void membership::on(const keeper::reading& reading) {
+  custody::standpoint own{clock_, closed_, {}, heard_of_ ? heard_of_->id : cluster_id{}, {}};
+  if (wants_in())
+    own.joining = petition(true);
+  if (!setup_.join_only && clock_ >= listening_period)
+    own.found = [this] { return founding_map({&setup_.self, 1}); };
+  if (custody_)
+    custody_->on(reading, own);
 }
 
 void membership::on(member_id from, const wire::control& message) {
@@ -50,6 +61,8 @@ void membership::on(member_id from, const wire::control& message) {
   if (std::holds_alternative<wire::knock>(message.what)) {
     if (agreement_.leader() == from)
       agreement_.give_up_leader();
+    if (custody_ && former_leader_ == from) // it has lost its keeper, and not its life
+      former_leader_ = {};
   } else if (!std::holds_alternative<wire::referral>(message.what) &&
              !std::holds_alternative<wire::ballot>(message.what)) {
     last_heard_[from] = clock_;
@@ -85,6 +98,10 @@ void membership::on(member_id from, const wire::knock& knock) {
 }
 
 void membership::on(member_id from, const wire::referral& referral) {
+  if (referral.map && referral.map->has_keeper && !custody_ && setup_.self.role != role::client) {
+    refusal_ = "the cluster is kept in etcd; give this node etcd in place of seeds";
+    return;
+  }
   if (referral.map && (agreement_.decided() || referral.map->find(self()) != nullptr))
     agreement_.learn(*referral.map);
   else if (referral.map && (!heard_of_ || heard_of_->version < referral.map->version))
@@ -128,6 +145,8 @@ void membership::on_link_up(member_id peer) {
   last_heard_[peer] = clock_;
   if (!has_leader())
     knock_at(peer);
+  else if (custody_ && agreement_.is_leader() && agreement_.decided()->is_present(peer))
+    agreement_.beat(peer); // it had no link when this node took over
 }
 
 void membership::on_link_down(member_id peer) {
@@ -157,6 +176,8 @@ void membership::on_alarm() {
     agreement_.give_up_leader();
   } else if (leader) {
     has_new_wishes_ |= !wishes_.is_empty();
+  } else if (custody_) {
+    custody_->stand();
   } else {
     agreement_.stand();
   }
@@ -169,17 +190,14 @@ void membership::on_alarm() {
 }
 
 void membership::recover() {
-  auto map = *agreement_.accepted();
-  map.version = successor(map.version);
-  map.voters = {self()};
-  std::erase_if(map.nodes,
-                [&](const node_record& n) { return n.who.id == self() && !n.is_present(); });
-  if (map.find(self()) == nullptr)
-    map.nodes.push_back({setup_.self, presence::active, map.version});
+  auto map = agreement_.leapt(led_by(*agreement_.accepted(), setup_.self));
   for (const auto& node : map.nodes)
     if (node.who.id != self() && !links_.contains(node.who.id))
       closed_.insert(node.who.id);
-  agreement_.seize(std::move(map));
+  if (custody_)
+    custody_->propose(std::move(map));
+  else
+    agreement_.decree(std::move(map));
 }
 
 membership::orders membership::proceed() {
@@ -244,6 +262,8 @@ bool membership::may_stop() const {
 }
 
 std::string membership::hindrance() const {
+  if (custody_)
+    return custody_->hindrance();
   if (agreement_.accepted() || heard_of_) {
     const auto map =
         agreement_.accepted() ? *agreement_.accepted() : heard_of_.value_or(cluster_map{});
@@ -318,6 +338,10 @@ void membership::knock_at(member_id peer) const {
   agreement_.send(peer, std::move(knock));
 }
 
+cluster_map membership::founding_map(std::span<const member> founders) {
+  return agreement_.leapt(first_map(cluster_id{dice_.roll() | 1U}, founders, setup_.partitions));
+}
+
 void membership::found_if_pledged() {
   if (!may_found() || setup_.self.address != setup_.seeds.front() || clock_ < listening_period)
     return;
@@ -331,7 +355,7 @@ void membership::found_if_pledged() {
     founders.push_back(found->second.who);
   }
   if (std::ranges::count(founders, partita::role::member, &member::role) != 0)
-    agreement_.seize(first_map(cluster_id{dice_.roll() | 1U}, founders, setup_.partitions));
+    agreement_.decree(founding_map(founders));
 }
 
 void membership::watch_followers() {
@@ -351,14 +375,28 @@ void membership::watch_followers() {
       alive.insert(voter);
   if (!agreement_.is_quorum(alive))
     return agreement_.give_up_leader();
+  if (custody_ && is_cut_off(suspects))
+    return;
   for (const auto who : suspects) {
     dossiers_[who] = {.petition = {}, .seen = {}, .is_suspected = true};
     has_news_ = true;
   }
 }
 
+bool membership::is_cut_off(const member_list& suspects) {
+  member_list silent;
+  std::size_t heard = 0;
+  for (const auto& who : agreement_.decided()->members()) {
+    if (!has(suspects, who.id))
+      ++heard;
+    else if (!closed_.contains(who.id))
+      silent.push_back(who.id);
+  }
+  return custody_ && custody_->yields(silent, heard);
+}
+
 void membership::lead() {
-  if (!agreement_.can_propose())
+  if (!agreement_.can_propose() || (custody_ && custody_->is_writing()))
     return;
   const auto map = agreement_.decided();
   auto& own = dossiers_[self()];
@@ -376,7 +414,9 @@ void membership::lead() {
     each.second.petition.joiner.reset();
     each.second.petition.resets.clear();
   }
-  if (next)
+  if (next && custody_)
+    custody_->propose(std::move(*next));
+  else if (next)
     agreement_.propose(std::move(*next));
 }
 
@@ -416,6 +456,8 @@ std::set<std::string> membership::addresses() const {
         all.insert(node.who.address);
     }
   }
+  if (custody_ && !has_leader())
+    std::ranges::copy(custody_->addresses(), std::inserter(all, all.end()));
   all.erase(setup_.self.address);
   all.erase("");
   return all;

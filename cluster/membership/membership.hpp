@@ -1,6 +1,6 @@
 #pragma once
 
-#include "partita/cluster/membership/agreement.hpp"
+#include "partita/cluster/membership/custody.hpp"
 #include "partita/cluster/membership/steward.hpp"
 
 namespace partita::detail {
@@ -23,6 +23,8 @@ public:
     std::chrono::milliseconds failure_timeout{};
     std::vector<type_id> types;
     std::uint64_t seed = 0;
+    /// Null if the voters decide on the map. It takes the place of the seeds too.
+    detail::keeper* keeper = nullptr;
   };
 
   /// What the node is to do after it has given the membership an event.
@@ -38,6 +40,7 @@ public:
   membership(setup given, post& out);
 
   void on(member_id from, const wire::control& message);
+  void on(const keeper::reading& reading);
   void on_link_up(member_id peer);
   void on_link_down(member_id peer);
   void on_refused(const std::string& address, const std::string& why);
@@ -52,6 +55,7 @@ public:
   /// Follows each of the above, and is repeated for as long as it gives a new map.
   orders proceed();
 
+  std::optional<member_id> leader() const noexcept { return agreement_.leader(); }
   bool has_leader() const noexcept { return agreement_.leader().has_value(); }
   /// Whether it has long had none.
   bool is_stranded() const noexcept {
@@ -79,8 +83,10 @@ private:
   bool may_found() const noexcept;
   std::chrono::milliseconds knock_period() const noexcept;
   void knock_at(member_id peer) const;
+  cluster_map founding_map(std::span<const member> founders);
   void found_if_pledged();
   void watch_followers();
+  bool is_cut_off(const member_list& suspects);
   void take_in(dossier& file, wire::petition latest);
   void lead();
   std::optional<std::chrono::milliseconds> next_alarm();
@@ -91,6 +97,7 @@ private:
   const std::uint64_t seeds_hash_;
   dice dice_;
   agreement agreement_;
+  std::optional<custody> custody_;
   std::set<member_id> links_;
   /// Those whose connection has closed, since it was last up.
   std::set<member_id> closed_;

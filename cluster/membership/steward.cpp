@@ -33,7 +33,8 @@ public:
         shorten(each, is_expendable);
       replace(kin, chains);
     }
-    choose_voters();
+    if (!map_.has_keeper)
+      choose_voters();
     release_nodes();
     return has_changed_ ? std::optional{std::move(map_)} : std::nullopt;
   }
@@ -288,6 +289,16 @@ cluster_map first_map(cluster_id id, std::span<const member> founders, std::size
 std::optional<cluster_map> next_map(const cluster_map& current, member_id leader,
                                     const dossiers& heard) {
   return steward{current, leader, heard}.run();
+}
+
+cluster_map led_by(cluster_map map, const member& leader) {
+  map.version = successor(map.version);
+  map.voters = {leader.id};
+  std::erase_if(map.nodes,
+                [&](const node_record& n) { return n.who.id == leader.id && !n.is_present(); });
+  if (map.find(leader.id) == nullptr)
+    map.nodes.push_back({leader, presence::active, map.version});
+  return map;
 }
 
 std::optional<std::string> objection_to(const wire::petition& joining, const cluster_map& map) {

@@ -23,6 +23,9 @@ cluster_map first_map(cluster_id id, std::span<const member> founders, std::size
 std::optional<cluster_map> next_map(const cluster_map& current, member_id leader,
                                     const dossiers& heard);
 
+/// The next version, in which `leader` is present and is the only voter.
+cluster_map led_by(cluster_map map, const member& leader);
+
 /// Why a node cannot be let in, if so.
 std::optional<std::string> objection_to(const wire::petition& joining, const cluster_map& map);
 

@@ -88,6 +88,8 @@ void backup::tell_of_crowding() {
 void backup::survey(wire::update update) {
   forwarded_stamp stamp{update};
   execution run{stamp};
+  run.is_backup = update.work.shape == wire::shape::checksum; // whose slice the primary has cut
+  run.next = update.answer.next;
   run.result.append(update.answer.bytes.bytes);
   copy_.stores.execute(update.work, nullptr, run);
   if (!run.failure && run.result.size() > 2 * limits::value_bytes)

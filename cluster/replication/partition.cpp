@@ -90,6 +90,10 @@ void partition::make_room(map_id map) {
 
 primary* partition::primary_for(family kin) {
   catch_up();
+  return known_primary(kin);
+}
+
+primary* partition::known_primary(family kin) {
   auto* held = seat_for(kin);
   return held != nullptr ? std::get_if<primary>(&held->role) : nullptr;
 }

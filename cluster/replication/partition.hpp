@@ -29,6 +29,9 @@ public:
   /// Null unless this member heads the chain.
   primary* primary_for(family kin);
 
+  /// The same as of the map that it has taken up.
+  primary* known_primary(family kin);
+
   /// Null unless that is the copy that was used last.
   const replica* recent(family kin) const noexcept {
     return latest_ != nullptr && latest_family_ == kin ? &latest_->copy : nullptr;

@@ -145,6 +145,16 @@ void primary::make_room(map_id map) {
   evict();
 }
 
+void primary::poll_backups() {
+  if (copy_.unconfirmed.is_empty())
+    return;
+  if (has_room()) {
+    fresh_stamp now{*this};
+    ship(execution{now}, {}, {}, true);
+  }
+  polled_ = copy_.unconfirmed.mark_asked();
+}
+
 void primary::evict() {
   auto& due = copy_.stores.agenda;
   fresh_stamp now{*this};
@@ -223,7 +233,8 @@ void primary::run(const wire::request& request, live_operation* live) {
     return static_cast<void>(ship(run, request.ticket, given, false, work));
   auto update = update_for(request.ticket, given);
   update.work = work;
-  if (must_follow || (work.shape == wire::shape::survey && !run.failure)) {
+  const bool asks_each = work.shape == wire::shape::survey || work.shape == wire::shape::checksum;
+  if (must_follow || (asks_each && !run.failure)) {
     update.action = must_follow ? wire::action::run : wire::action::survey;
     update.digest = run.digest;
     update.seed = stamp.seed();

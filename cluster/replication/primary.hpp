@@ -25,6 +25,11 @@ public:
   /// Has the map evict if it is still too large.
   void make_room(map_id map);
 
+  /// Asks the backups to confirm every update so far, which they otherwise do seldom.
+  void poll_backups();
+  /// The updates that they have not confirmed, of those that they were last asked for.
+  std::size_t backup_lag() const noexcept { return copy_.unconfirmed.size_up_to(polled_); }
+
   /// Whether it is the only copy, is to stay so, and has no call waiting.
   bool is_alone() const noexcept { return !copy_.next() && !handover_ && !has_parked(); }
 
@@ -99,6 +104,7 @@ private:
   /// Processors that a backup failed to reproduce. Their values are shipped from then on.
   std::set<type_id> divergent_;
   std::set<member_id> crowded_;
+  sequence polled_{};
   /// It is woken by then.
   timestamp alarm_ = lifetime::never;
 };

@@ -32,6 +32,12 @@ bool window::add(sequence number, std::size_t bytes, map_id map,
   return ask;
 }
 
+sequence window::mark_asked() {
+  if (asked_.empty() || asked_.back().number != sent_.number)
+    asked_.push_back(sent_);
+  return sent_.number;
+}
+
 void window::confirm(sequence number) {
   if (number >= sent_.number) {
     *this = window{sent_.number};

@@ -20,7 +20,14 @@ public:
   /// Adds what an update changed. True if that one is to ask for a confirmation.
   bool add(sequence number, std::size_t bytes, map_id map, std::span<const position> changed);
 
+  /// Notes that the last update has asked for one, and gives its number.
+  sequence mark_asked();
+
   void confirm(sequence number);
+
+  std::size_t size_up_to(sequence number) const noexcept {
+    return number > confirmed_.number ? steps_between(confirmed_.number, number) : 0;
+  }
 
   /// Sorted and without repeats.
   std::vector<std::pair<map_id, position>> changes() const;

@@ -37,6 +37,9 @@ public:
   std::uint16_t min_copies = 1;
   /// Whether its processor is offloaded, or its map has a backing store.
   bool is_slow = false;
+  /// If it is timed, the calls that it counts for, and since when.
+  std::uint16_t stands_for = 0;
+  instant began;
   /// That of a live call is written only once it is needed.
   buffer body;
   /// What it counts against the bytes in flight.

@@ -55,6 +55,12 @@ std::optional<partition_id> map_store::evict(execution& run) {
   return std::nullopt;
 }
 
+error unreadable_entry() {
+  return {errc::serialization_failed,
+          "this copy holds a value, but cannot read it; if a newer program wrote it, finish the "
+          "upgrade and call again"};
+}
+
 error too_few_copies(std::size_t copies, std::size_t wanted) {
   return {errc::too_few_copies,
           fmt::format("the partition has {} of the {} copies that the map's min_copies asks for; "

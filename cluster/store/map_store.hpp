@@ -60,6 +60,12 @@ public:
   /// Makes all the changes, or throws with none made.
   virtual void apply(std::span<const change> changes, execution& run) = 0;
 
+  /// Throws if it holds entries that this program cannot read, which a scan or a count would miss.
+  virtual void check_readable() const = 0;
+
+  /// Of the slice that starts at `from`. Equal entries give the same on every copy.
+  virtual wire::checksum checksum(cursor from, execution& run) const = 0;
+
   virtual const std::type_info& entry_type() const noexcept = 0;
   /// Requires that the key has the map's type.
   virtual std::unique_ptr<loan> lend(const neighbor_address& where, execution& run) = 0;
@@ -100,6 +106,9 @@ public:
 protected:
   ~live_operation() = default;
 };
+
+/// The error for a call that needs an entry which its member holds only as bytes.
+error unreadable_entry();
 
 /// The error for a write to a chain of so many `copies`.
 error too_few_copies(std::size_t copies, std::size_t wanted);

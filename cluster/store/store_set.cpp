@@ -13,6 +13,11 @@ journal& journal_in(const map_store& entries) {
   return *entries.upkeep.journal;
 }
 
+std::size_t count(const map_store& entries) {
+  entries.check_readable();
+  return entries.size();
+}
+
 } // namespace
 
 void store_set::follow(map_version cluster) {
@@ -43,7 +48,9 @@ void store_set::execute(const wire::work& work, live_operation* live, execution&
     if (live != nullptr)
       live->apply(open(work, run, &live->target()), run);
     else if (work.shape == wire::shape::count)
-      oarchive{run.result} << open(work, run).size();
+      oarchive{run.result} << count(open(work, run));
+    else if (work.shape == wire::shape::checksum)
+      oarchive{run.result} << open(work, run).checksum(work.from, run);
     else if (work.shape == wire::shape::stage)
       stage(work, run);
     else if (work.shape == wire::shape::settle)

@@ -28,6 +28,8 @@ public:
                execution& run) override {
     check_fit(kind);
     iarchive in{work.body.bytes};
+    if (work.shape == wire::shape::scan)
+      check_readable();
     if (kind.kind == routine_kind::query)
       execute_query(in, work.from, kind, types, run);
     else if (work.shape == wire::shape::scan)
@@ -54,6 +56,7 @@ public:
     iarchive in{work.body.bytes};
     std::vector<target> found;
     if (work.shape == wire::shape::scan) {
+      check_readable();
       static_cast<void>(kind.load(in));
       const scan<K, V> slice{shelf_, in, types, work.from, false, run};
       slice.walk([&](position place, std::uint32_t number) {
@@ -94,6 +97,25 @@ public:
       shelf_.put(changes[i++].place, std::move(key), &value, how, run);
   }
 
+  void check_readable() const override {
+    if (!unread_.empty())
+      throw unreadable_entry();
+  }
+
+  wire::checksum checksum(cursor from, execution& run) const override {
+    check_readable();
+    wire::checksum sum;
+    const auto slice = rows_.index().in_order(static_cast<position>(from), run.most_entries);
+    for (std::size_t i = 0; i < slice.size(); ++i) {
+      if ((i == 0 || slice[i].place != slice[i - 1].place) && run.ends_before(slice[i].place, i))
+        break;
+      const auto [key, value] = canonical(slice[i].row);
+      run.written += value.size();
+      sum = {sum.entries + 1, sum.digest + hash_bytes(value, hash_bytes(key))};
+    }
+    return sum;
+  }
+
   const std::type_info& entry_type() const noexcept override { return typeid(entry<K, V>); }
 
   std::unique_ptr<loan> lend(const neighbor_address& where, execution& run) override {
@@ -132,9 +154,7 @@ public:
   std::map<std::string, std::string> contents() const override {
     std::map<std::string, std::string> all;
     for (std::uint32_t number = 0; number < size(); ++number)
-      all.emplace(detail::to_bytes(rows_[number].first, form::canonical),
-                  detail::to_bytes(rows_[number].second, form::canonical) +
-                      detail::to_bytes(life_of(number)));
+      all.insert(canonical(number));
     return all;
   }
 
@@ -221,6 +241,13 @@ private:
   std::optional<lifetime> life_of(std::uint32_t number) const noexcept {
     const auto life = upkeep.expiry.of(number);
     return life.is_endless() ? std::nullopt : std::optional{life};
+  }
+
+  /// The key, and the value with its life.
+  std::pair<std::string, std::string> canonical(std::uint32_t number) const {
+    return {detail::to_bytes(rows_[number].first, form::canonical),
+            detail::to_bytes(rows_[number].second, form::canonical) +
+                detail::to_bytes(life_of(number))};
   }
 
   static void check_fit(const processor_type& kind) {
@@ -363,7 +390,7 @@ private:
 
   std::optional<std::uint32_t> find(position place, const K& key) const {
     if (!unread_.empty() && unread_.contains(place)) [[unlikely]]
-      throw error{errc::serialization_failed, "this copy holds the value, but cannot read it"};
+      throw unreadable_entry();
     return rows_.find(place, key);
   }
 

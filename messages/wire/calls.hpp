@@ -24,6 +24,17 @@ enum class shape : std::uint8_t {
   events,   ///< None: it reads the journal.
   recall,   ///< None: it reads the state that a job has staged.
   contents, ///< As a scan, and each slice starts with the `journal_mark` of that moment.
+  checksum, ///< All, on every copy. Each appends a `checksum` of the slice.
+};
+
+/// Of some entries, whatever order they are in.
+struct checksum {
+  static constexpr bool travels_as_bytes = true;
+
+  std::uint64_t entries = 0;
+  std::uint64_t digest = 0;
+
+  bool operator==(const checksum&) const = default;
 };
 
 /// What a call does. The body holds its keys, processors and predicate.

@@ -7,6 +7,7 @@
 #include "partita/messages/wire/calls.hpp"
 #include "partita/messages/wire/jobs.hpp"
 #include "partita/messages/wire/members.hpp"
+#include "partita/messages/wire/visits.hpp"
 
 #include <functional>
 #include <variant>
@@ -17,10 +18,10 @@ namespace partita::wire {
 using message = std::variant<hello, rejection, ready, control, request, update, reply, confirmation,
                              divergence, transfer, receipt, watch_job, deploy_job, job_deployed,
                              start_job, abort_job, job_progress, job_closed, job_news, batch,
-                             credit, crowding, nudge, steer_job, job_saved>;
+                             credit, crowding, nudge, steer_job, job_saved, inquiry, bulletin>;
 
 /// Seven letters and the version of the protocol.
-inline constexpr std::string_view preamble = "PARTITA\x04";
+inline constexpr std::string_view preamble = "PARTITA\x05";
 
 /// Appends one frame.
 void write_frame(detail::buffer& out, const message& what);

@@ -13,7 +13,8 @@ namespace partita::wire {
 /// Two nodes have a connection for each, so that nothing can delay a heartbeat.
 enum class plane : std::uint8_t { control, data };
 
-/// The first frame in each direction. The nodes of a cluster agree on the first two fields.
+/// The first frame in each direction. The nodes of a cluster agree on the first two fields. A
+/// visitor has no partitions, and may leave the name empty.
 struct hello {
   std::string cluster;
   std::uint32_t partitions = 0;

@@ -8,6 +8,8 @@
 namespace partita::detail {
 namespace {
 
+constexpr std::size_t most_held = 32;
+
 /// The inode number and the size. None if there is no such file.
 std::optional<std::pair<std::uint64_t, std::uint64_t>> identify(const std::string& path) {
   struct stat found{};
@@ -19,34 +21,6 @@ std::optional<std::pair<std::uint64_t, std::uint64_t>> identify(const std::strin
 bool is_at(const std::string& path, std::uint64_t inode) {
   const auto found = identify(path);
   return found && found->first == inode;
-}
-
-std::string read_bytes(const std::string& path, std::uint64_t from, std::uint64_t end) {
-  std::ifstream file{path, std::ios::binary};
-  if (const auto why = errno; !file && why != ENOENT)
-    throw error{errc::bad_input,
-                fmt::format("file {}: {}", in_quotes(path), std::generic_category().message(why))};
-  std::string bytes(end - from, '\0');
-  file.seekg(static_cast<std::streamoff>(from)).read(bytes.data(), std::ssize(bytes));
-  bytes.resize(static_cast<std::size_t>(file.gcount()));
-  return bytes;
-}
-
-std::uint64_t head_of(const std::string& path, std::uint64_t offset) {
-  constexpr std::uint64_t most = 256;
-  return offset == 0 ? 0 : hash_bytes(read_bytes(path, 0, std::min(offset, most)));
-}
-
-/// Just past the last line feed from `from` on, if there is one.
-std::optional<std::uint64_t> end_of_lines(const std::string& path, std::uint64_t from,
-                                          std::uint64_t end) {
-  while (end > from) {
-    const auto start = end - std::min<std::uint64_t>(end - from, 16 * limits::kib);
-    if (const auto feed = read_bytes(path, start, end).rfind('\n'); feed != std::string::npos)
-      return start + feed + 1;
-    end = start;
-  }
-  return std::nullopt;
 }
 
 [[noreturn]] void refuse_loss(const std::string& path, std::string_view why) {
@@ -104,6 +78,7 @@ void file_tail::list() {
     auto& [inode, file] = *at;
     if (file.misses != 0 && !look_for(inode, file)) {
       context_->inputs().end(file.input);
+      std::erase(held_, inode);
       at = files_.erase(at);
       continue;
     }
@@ -119,34 +94,50 @@ void file_tail::list() {
 void file_tail::look_at(std::uint64_t inode, const std::string& path, std::uint64_t size) {
   if (!files_.contains(inode))
     files_.emplace(inode, followed{{path}, context_->inputs().add(), 0});
-  auto& [place, input, known, whole, misses] = files_.at(inode);
-  if (known != size || place.path != path) {
-    const bool is_same = size >= std::max(place.offset, known.value_or(0)) &&
-                         head_of(path, place.offset) == place.head;
-    const auto end = end_of_lines(path, is_same ? known.value_or(place.offset) : 0, size);
-    if (!is_at(path, inode)) // it is being renamed
+  auto& [place, input, known, whole, misses, held] = files_.at(inode);
+  if (known != size || place.path != path || (!held && held_.size() < most_held)) {
+    auto opened = held_file::open(path, inode);
+    if (!opened) // it is being renamed
       return;
-    if (!is_same && (place.path == path || known != place.offset))
+    const bool is_same = size >= std::max(place.offset, known.value_or(0)) &&
+                         opened->fingerprint(place.offset) == place.fingerprint;
+    const auto end = opened->end_of_lines(is_same ? known.value_or(place.offset) : 0, size);
+    if (!is_same && (held || place.path == path || known != place.offset))
       refuse_loss(place.path, "has been cut short or written anew, so lines may be lost; rotate "
                               "files by renaming them");
     if (!is_same) // the number of a file that is gone has been given to a new one
       place = {}, whole = 0;
     check_size("unfinished line of " + in_quotes(path), size - end.value_or(whole),
                limits::value_bytes);
+    if (known != size)
+      place.changed = context_->now();
     place.path = path;
-    place.changed = context_->now();
     known = size;
     whole = end.value_or(whole);
+    hold(inode, std::move(*opened));
   }
   misses = 0;
+}
+
+void file_tail::hold(std::uint64_t inode, held_file opened) {
+  files_.at(inode).held = std::move(opened);
+  std::erase(held_, inode);
+  held_.push_back(inode);
+  if (held_.size() > most_held) {
+    files_.at(held_.front()).held.reset();
+    held_.pop_front();
+  }
 }
 
 bool file_tail::look_for(std::uint64_t inode, followed& file) {
   constexpr int most_misses = 3; // one listing may fall into a renaming
   const auto take = [&](const std::string& path) {
     const auto found = identify(path);
-    return found && found->first == inode && head_of(path, file.place.offset) == file.place.head &&
-           (look_at(inode, path, found->second), true);
+    const auto opened =
+        found && found->first == inode ? held_file::open(path, inode) : std::nullopt;
+    return opened &&
+           (file.held || opened->fingerprint(file.place.offset) == file.place.fingerprint) &&
+           (look_at(inode, path, opened->size()), true);
   };
   std::error_code problem;
   bool is_found = take(std::string{file.place.path});
@@ -156,14 +147,14 @@ bool file_tail::look_for(std::uint64_t inode, followed& file) {
     is_found = take(at->path());
   if (is_found || file.misses < most_misses)
     return true;
-  if (file.size != file.place.offset)
+  if ((file.held ? file.held->size() : file.size) != file.place.offset)
     refuse_loss(file.place.path, "has gone before it was known to be read to its end");
   return false;
 }
 
 void file_tail::open(std::uint64_t inode) {
   const auto& file = files_.at(inode);
-  const auto& [path, offset, head, changed, is_old] = file.place;
+  const auto& [path, offset, fingerprint, changed, is_old] = file.place;
   try {
     reader_ = std::make_unique<line_reader>(
         file_piece{path, offset, std::min<std::uint64_t>(file.whole, offset + limits::slice_bytes),
@@ -173,10 +164,8 @@ void file_tail::open(std::uint64_t inode) {
     if (is_at(path, inode) && identify(path).value_or(std::pair{0, 0}).second >= file.whole)
       throw;
   }
-  const auto whole_head =
-      head_of(path, std::min<std::uint64_t>(file.whole, offset + limits::slice_bytes));
-  if (reader_ && is_at(path, inode))
-    files_.at(inode).place.head = whole_head;
+  if (auto opened = reader_ ? held_file::open(path, inode) : std::nullopt)
+    hold(inode, std::move(*opened));
   else
     reader_.reset(); // the next listing tells what has become of it
 }
@@ -188,8 +177,11 @@ bool file_tail::read(outbox<std::string_view>& out) try {
   context_->inputs().select(file.input);
   while (!out.full()) {
     const auto line = reader_->next();
-    if (!line)
-      return file.place.offset = std::exchange(reader_, nullptr)->offset(), true;
+    if (!line) {
+      file.place.offset = std::exchange(reader_, nullptr)->offset();
+      file.place.fingerprint = file.held ? file.held->fingerprint(file.place.offset) : 0;
+      return true;
+    }
     out.push(*line);
   }
   return false;

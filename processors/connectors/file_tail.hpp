@@ -1,6 +1,9 @@
 #pragma once
 
 #include "partita/processors/connectors/file_source.hpp"
+#include "partita/processors/connectors/held_file.hpp"
+
+#include <deque>
 
 namespace partita {
 namespace detail {
@@ -10,13 +13,13 @@ struct tail_place {
   std::string path;
   /// Just past the last line that has been emitted.
   std::uint64_t offset = 0;
-  /// The hash of the first bytes before that, which tells when it has been written anew.
-  std::uint64_t head = 0;
+  /// Of the bytes before that. It tells when the file has been written anew.
+  std::uint64_t fingerprint = 0;
   /// When it was last seen to grow, and whether that was long before the snapshot.
   timestamp changed = {};
   bool is_old = false;
 
-  void serialize(auto& ar, unsigned) { ar & path & offset & head & changed & is_old; }
+  void serialize(auto& ar, unsigned) { ar & path & offset & fingerprint & changed & is_old; }
 };
 
 /// Follows the files whose inode numbers, taken as keys, are the processor's. So a file may be
@@ -41,12 +44,15 @@ private:
     std::uint64_t whole = 0;
     /// The listings in a row that have not shown it.
     int misses = 0;
+    /// Set while it is read, and for those that have grown last.
+    std::optional<held_file> held = {};
   };
 
   void list();
   void look_at(std::uint64_t inode, const std::string& path, std::uint64_t size);
   /// Looks for it beside where it was. False if it is gone for good.
   bool look_for(std::uint64_t inode, followed& file);
+  void hold(std::uint64_t inode, held_file opened);
   void open(std::uint64_t inode);
   /// True once the open piece has been read.
   bool read(outbox<std::string_view>& out);
@@ -57,6 +63,8 @@ private:
   /// Those with lines to read. The last is the one that is open, if any is.
   std::vector<std::uint64_t> due_;
   std::unique_ptr<line_reader> reader_;
+  /// Those that are held, the longest first.
+  std::deque<std::uint64_t> held_;
 };
 
 } // namespace detail

@@ -52,7 +52,7 @@ type_id registration::compute_id() const {
   return type_id{hash};
 }
 
-void enlist(const registration& type) {
+void enlist(const registration& type, this_release /*built_for*/) {
   const std::scoped_lock lock{enlisted().mutex};
   enlisted().all.push_back(&type);
 }

@@ -4,6 +4,7 @@
 
 #include "partita/messages/archive/iarchive.hpp"
 #include "partita/messages/ids.hpp"
+#include "partita/messages/release.hpp"
 #include "partita/processors/registry/type_name.hpp"
 
 #include <atomic>
@@ -62,7 +63,7 @@ std::unique_ptr<Interface> load_adapter(iarchive& in) {
 }
 
 /// Adds `type` to the program's list.
-void enlist(const registration& type);
+void enlist(const registration& type, this_release built_for = {});
 
 /// The registration that `Adapter::describe()` gives. Wherever this is compiled, the type is
 /// enlisted before `main` begins, whether or not the call is ever reached.

@@ -1,5 +1,5 @@
 // Five real members count under kill -9, SIGSTOP and splits, and Porcupine checks what they saw.
-// tests/scripts/chaos.sh makes their network.
+// With etcd, that is frozen and cut off too. tests/scripts/chaos.sh makes their network.
 
 #include "../../apps/support/child.hpp"
 
@@ -30,11 +30,21 @@ std::int64_t now() {
   return steady_clock::now().time_since_epoch().count();
 }
 
-partita::config settings() {
-  partita::config made{
-      .insecure = true, .logger = std::make_shared<spdlog::logger>(""), .leave_timeout = {}};
-  while (made.seeds.size() < members)
-    made.seeds.push_back(fmt::format("10.0.0.{}:5701", made.seeds.size() + 1));
+constexpr const char* etcd_url = "http://10.0.1.100:2379";
+
+std::string address_of(std::size_t index) {
+  return fmt::format("10.0.0.{}:5701", index + 1);
+}
+
+partita::config settings(bool with_etcd) {
+  partita::config made{.insecure = with_etcd,
+                       .logger = std::make_shared<spdlog::logger>(""),
+                       .leave_timeout = {},
+                       .secret = "the links of this test have TLS"};
+  if (with_etcd)
+    made.etcd = {etcd_url};
+  while (!with_etcd && made.seeds.size() < members)
+    made.seeds.push_back(address_of(made.seeds.size()));
   return made;
 }
 
@@ -66,9 +76,9 @@ void call_and_log(const std::stop_token& stop, const counters& map, const std::s
   }
 }
 
-void serve(std::size_t index) {
-  auto own = settings();
-  own.listen = own.seeds.at(index);
+void serve(std::size_t index, bool with_etcd) {
+  auto own = settings(with_etcd);
+  own.listen = address_of(index);
   const partita::node node{own};
   const auto map = node.map<std::int64_t, std::int64_t>("counters");
   std::vector<std::jthread> callers;
@@ -84,7 +94,9 @@ void serve(std::size_t index) {
 
 class ordeal {
 public:
-  explicit ordeal(std::uint64_t seed) : random_(seed) {
+  ordeal(std::uint64_t seed, bool with_etcd) : random_(seed) {
+    if (with_etcd)
+      start_etcd();
     std::filesystem::create_directories(logs);
     for (std::size_t index = 0; index < members; ++index)
       start(index);
@@ -95,8 +107,10 @@ public:
     const auto victim = random_() % members;
     const auto lasts =
         std::chrono::milliseconds{random_() % 2 == 0 ? random_() % 300 : 2000 + random_() % 1000};
-    const auto kind = random_() % 4;
-    if (kind < 2) {
+    const auto kind = random_() % (etcd_ ? 6 : 4);
+    if (kind >= 4) {
+      trouble_etcd(kind == 4, victim, lasts);
+    } else if (kind < 2) {
       running_.at(victim)->signal(SIGKILL);
       start(victim);
     } else if (kind == 2) {
@@ -105,16 +119,16 @@ public:
       running_.at(victim)->signal(SIGCONT);
     } else {
       const std::set apart{victim, random_() % members};
-      plug(apart, "apart");
+      plug("port", apart, "apart");
       std::this_thread::sleep_for(lasts);
-      plug(apart, "whole");
+      plug("port", apart, "whole");
     }
     wait_until_whole();
   }
 
   /// Reads every key once more, and has each one's history checked.
   void check() const {
-    auto own = settings();
+    auto own = settings(etcd_.has_value());
     own.role = partita::role::client;
     const auto histories = read_logs(partita::node{own});
     const child judge{{PARTITA_PORCUPINE}};
@@ -131,14 +145,41 @@ public:
 
 private:
   void start(std::size_t index) {
-    running_.at(index).emplace(
-        std::vector<std::string>{"ip", "netns", "exec", fmt::format("member{}", index),
-                                 partita::apps::own_program(), "--member", std::to_string(index)});
+    running_.at(index).emplace(std::vector<std::string>{
+        "ip", "netns", "exec", fmt::format("member{}", index), partita::apps::own_program(),
+        "--member", std::to_string(index), etcd_ ? "--etcd=true" : "--etcd=false"});
   }
 
-  static void plug(const std::set<std::size_t>& indexes, const std::string& bridge) {
+  void start_etcd() {
+    etcd_.emplace(std::vector<std::string>{"etcd", "--data-dir=/run/etcd", "--logger=zap",
+                                           "--log-outputs=/run/etcd.log",
+                                           fmt::format("--listen-client-urls={}", etcd_url),
+                                           fmt::format("--advertise-client-urls={}", etcd_url)});
+  }
+
+  /// It is killed, or frozen, or one member loses it. Meanwhile another member may die.
+  void trouble_etcd(bool is_for_all, std::size_t victim, std::chrono::milliseconds lasts) {
+    const bool kills = is_for_all && random_() % 2 == 0;
+    if (is_for_all && etcd_)
+      etcd_->signal(kills ? SIGKILL : SIGSTOP);
+    else
+      plug("line", {victim}, "apart");
+    if (const auto other = random_() % (2 * members); other < members && other != victim) {
+      running_.at(other)->signal(SIGKILL);
+      start(other);
+    }
+    std::this_thread::sleep_for(2 * lasts);
+    plug("line", {victim}, "etcd");
+    if (kills)
+      start_etcd();
+    else if (etcd_)
+      etcd_->signal(SIGCONT);
+  }
+
+  static void plug(std::string_view cable, const std::set<std::size_t>& indexes,
+                   const std::string& bridge) {
     for (const auto index : indexes)
-      const child done{{"ip", "link", "set", fmt::format("port{}", index), "master", bridge}};
+      const child done{{"ip", "link", "set", fmt::format("{}{}", cable, index), "master", bridge}};
   }
 
   void wait_until_whole() const {
@@ -188,6 +229,7 @@ private:
   }
 
   std::mt19937_64 random_;
+  std::optional<child> etcd_;
   std::array<std::optional<child>, members> running_;
 };
 
@@ -200,11 +242,13 @@ int main(int argc, char** argv) try {
   std::optional<std::size_t> member;
   app.add_option("--faults", faults)->capture_default_str();
   app.add_option("--seed", seed, "Picks the faults");
+  bool with_etcd = false;
+  app.add_flag("--etcd", with_etcd, "An etcd keeps the cluster map");
   app.add_option("--member", member)->group("");
   CLI11_PARSE(app, argc, argv);
   if (member)
-    return serve(*member), 0;
-  ordeal cluster{seed};
+    return serve(*member, with_etcd), 0;
+  ordeal cluster{seed, with_etcd};
   for (std::size_t struck = 0; struck < faults; ++struck)
     cluster.strike();
   fmt::print("The cluster has healed from each of {} faults.\n", faults);

@@ -87,6 +87,26 @@ TEST_CASE("silent connections cannot pile up") {
   CHECK(eventually([&] { return cluster.log.count("too many") == 1; }));
 }
 
+TEST_CASE("a stranger gets little memory and little of the log from a member with a secret") {
+  grid cluster{1, {.secret = "correct horse battery staple"}};
+  {
+    // Records of 16 KiB, which begin a hello that never ends.
+    const visitor stranger{cluster[0].self()};
+    const auto record =
+        std::string{"\x16\x03\x01\x40\x00\x01\x01\xff\xff", 9} + std::string(16'380, 'x');
+    stranger.say(record + record + record);
+    stranger.wait_for_close();
+    CHECK(eventually([&] { return cluster.log.count("too much") == 1; }));
+  }
+  for (std::size_t count = 0; count < 2 * partita::limits::stranger_warnings; ++count) {
+    const visitor stranger{cluster[0].self()};
+    stranger.say(greeting(wire::hello{"partita", 271, partita::member_id{7}}));
+    stranger.wait_for_close();
+  }
+  CHECK(cluster.log.count() == partita::limits::stranger_warnings);
+  CHECK(cluster.open().execute_on_key("key", add{1}) == 1);
+}
+
 TEST_CASE("settings that make no sense are refused by name") {
   // Addresses from the ranges for documentation. They are refused before any socket is made.
   check_error(refusal_of({.listen = "192.0.2.1:5701"}), errc::invalid_argument,

@@ -8,14 +8,11 @@ trap 'rm -rf "$work"' EXIT
 
 cmake --install "$build" --prefix "$work/first" >/dev/null
 mv "$work/first" "$work/prefix"
-cp "$source"/{apps/examples/hello.cpp,tests/examples/guide.cpp,tests/outside/CMakeLists.txt} "$work"
+"$source/tests/program/outside.sh" "$work/prefix/bin/partita" -DCMAKE_PREFIX_PATH="$work/prefix" \
+  -DCMAKE_CXX_COMPILER="$compiler"
+
+cp "$source"/{apps/examples/hello.cpp,tests/examples/guide.cpp} "$work"
 cd "$work"
-
-cmake -S . -B build -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" -DCMAKE_CXX_COMPILER="$compiler"
-cmake --build build
-[[ $(build/hello) == 'Markham has 5 people' ]]
-build/guide
-
 compile() {
   read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs "$2")
   "$compiler" -std=c++20 "$1.cpp" -o "$1" "${flags[@]}"

@@ -70,7 +70,7 @@ public:
   output run_with_restarts(std::size_t room = 1) const { return run(room, true); }
 
   /// Whether it emits `expected`, with a roomy outbox and with ones that are always nearly full.
-  /// One that restores state must also do so with restarts.
+  /// One that takes snapshots must also do so with restarts.
   verdict check(const output& expected) const { return check(expected, false); }
   verdict check_in_any_order(const output& expected) const { return check(expected, true); }
 
@@ -109,7 +109,9 @@ private:
 
   verdict check(const output& expected, bool in_any_order) const {
     constexpr std::array<std::size_t, 4> rooms{1'000'000, 1, 2, 7};
-    for (std::size_t i = 0; i < (traits::has_state ? 2 : 1) * rooms.size(); ++i) {
+    for (std::size_t i = 0;
+         i < (detail::takes_snapshots<detail::processor_of<supplier>> ? 2 : 1) * rooms.size();
+         ++i) {
       const auto room = rooms.at(i % rooms.size());
       const bool restarts = i >= rooms.size();
       const auto setting =

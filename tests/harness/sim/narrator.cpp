@@ -67,8 +67,8 @@ const std::vector<std::string>& names_in() {
 std::vector<std::string> narrator::kinds() {
   auto all = names_in<wire::message>();
   std::ranges::copy(names_in<wire::control::content>(), std::back_inserter(all));
-  for (const auto* unseen :
-       {"hello", "rejection", "ready", "control", "heartbeat", "knock", "referral"})
+  for (const auto* unseen : {"hello", "rejection", "ready", "control", "heartbeat", "knock",
+                             "referral", "inquiry", "bulletin"})
     std::erase(all, unseen);
   return all;
 }
@@ -154,6 +154,8 @@ std::string narrator::about(const wire::work& work) {
     return " that does nothing";
   if (work.shape == count)
     return " size of " + map_name(work.map);
+  if (work.shape == checksum)
+    return " checksum of " + map_name(work.map);
   if (work.shape == events)
     return " the events of " + map_name(work.map);
   if (work.processor == type_id{})

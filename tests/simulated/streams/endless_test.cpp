@@ -113,6 +113,15 @@ TEST_CASE("growing files give each whole line once, through renaming and restart
   CHECK(logs.job->status() == job_status::running);
 }
 
+TEST_CASE("a file that follows one which was read and removed is a new one") {
+  followed_folder logs;
+  CHECK(logs.total() == 1);
+  std::filesystem::remove(logs.folder.path / "a");
+  logs.append(GENERATE("a", "b"), "\xef\xbb\xbf"
+                                  "1\r\n10\n");
+  CHECK(logs.total() == 12);
+}
+
 TEST_CASE("a file that has lost lines, or has a bad one, fails the job") {
   followed_folder logs;
   CHECK(logs.total() == 1);
@@ -120,6 +129,20 @@ TEST_CASE("a file that has lost lines, or has a bad one, fails the job") {
   SECTION("written anew") {
     logs.folder.write("a", "22222\n33333\n");
     check_error(failure(), errc::events_lost, {"written anew"});
+  }
+  SECTION("written anew behind the same start") {
+    std::string header;
+    while (header.size() < 4000)
+      header += "0\n";
+    logs.append("b", header + "2\n");
+    CHECK(logs.total() == 3);
+    logs.folder.write("b", header + "3\n4\n");
+    check_error(failure(), errc::events_lost, {"written anew"});
+  }
+  SECTION("removed just after it has grown") {
+    logs.append("a", "2\n");
+    std::filesystem::remove(logs.folder.path / "a");
+    check_error(failure(), errc::events_lost, {"has gone"});
   }
   SECTION("removed while the job is away") {
     logs.job->suspend();

@@ -1,0 +1,5 @@
+foreach(reader IN ITEMS frames archive)
+  add_executable(fuzz-${reader} ${reader}.cpp)
+  partita_own_code(fuzz-${reader})
+  target_link_libraries(fuzz-${reader} PRIVATE partita_messages -fsanitize=fuzzer)
+endforeach()
