@@ -33,7 +33,10 @@ void custody::try_to_lead(const standpoint& own) {
   const auto& held = latest_.map;
   if (!agreement_.decided() && (!held || has_ended())) {
     // A keeper that has lost the map must not let a second cluster begin beside the first.
-    if (own.found && (own.heard_of == cluster_id{} || (held && own.heard_of == held->id)))
+    const bool is_alone =
+        held ? own.heard_of == cluster_id{} || own.heard_of == held->id
+             : own.heard_of == cluster_id{} && own.clock - last_attended_ >= patience_ / 2;
+    if (own.found && is_alone)
       propose(own.found());
     return;
   }

@@ -47,7 +47,7 @@ void membership::on(const keeper::reading& reading) {
   custody::standpoint own{clock_, closed_, {}, heard_of_ ? heard_of_->id : cluster_id{}, {}};
   if (wants_in())
     own.joining = petition(true);
-  if (!setup_.join_only && clock_ >= listening_period)
+  if (!setup_.join_only)
     own.found = [this] { return founding_map({&setup_.self, 1}); };
   if (custody_)
     custody_->on(reading, own);

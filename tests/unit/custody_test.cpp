@@ -93,6 +93,11 @@ public:
     return all;
   }
 
+  void lose_map() {
+    held = nullptr;
+    history_.insert("nothing"); // which is a revision too
+  }
+
   host& leader() { return hosts_.at(held->voters.front()); }
 
   /// Whether all who live are the cluster's members, and follow one leader.
@@ -233,7 +238,7 @@ TEST_CASE("nobody is voted out because the keeper was away") {
 TEST_CASE("a keeper that has lost the map gets it back only when a member recovers") {
   world sim{1, 2};
   const auto cluster = sim.held->id;
-  sim.held = nullptr;
+  sim.lose_map();
   auto& first = *sim.living().front();
   sim.start();
   sim.pass(5s);
