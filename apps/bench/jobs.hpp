@@ -1,6 +1,8 @@
 #pragma once
 
-#include "callers.hpp"
+#include "traffic.hpp"
+
+#include <partita/partita.hpp>
 
 namespace partita::apps {
 

@@ -1,8 +1,10 @@
 #include "contest.hpp"
+#include "delay_line.hpp"
 #include "subject.hpp"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <nlohmann/json.hpp>
 
 namespace {
@@ -16,7 +18,7 @@ std::string rounded(double value) {
 }
 
 void print_row(auto... cells) {
-  fmt::print("{:<20} {:<12} {:>8} {:<12} {:<17} {:<22} {}\n", cells...);
+  fmt::print("{:<45} {:<12} {:>8} {:<12} {:<17} {:<22} {}\n", cells...);
   static_cast<void>(std::fflush(stdout));
 }
 
@@ -39,18 +41,33 @@ void print_scores(const workload& work, const std::vector<score>& scores) {
   }
 }
 
-void run_all(const std::vector<std::string>& chosen, const rules& how,
-             const std::string& json_path) {
+/// With no pattern, all but the survey.
+std::vector<workload> matching(const std::vector<std::string>& patterns) {
+  const auto matches = [](const std::string& pattern, const workload& work) {
+    return fnmatch(pattern.c_str(), work.name.c_str(), FNM_LEADING_DIR) == 0;
+  };
+  auto rows = all_workloads();
+  for (const auto& pattern : patterns)
+    if (std::ranges::none_of(rows, std::bind_front(matches, pattern)))
+      throw std::invalid_argument{"no workload is called " + pattern + "; --list names them"};
+  std::erase_if(rows, [&](const workload& work) {
+    return patterns.empty()
+               ? work.is_in_survey()
+               : std::ranges::none_of(patterns, [&](auto& each) { return matches(each, work); });
+  });
+  return rows;
+}
+
+void run_all(const std::vector<workload>& chosen, const rules& how, const std::string& json_path) {
   std::ofstream file;
   if (!json_path.empty() && (file.open(json_path), !file))
     throw std::system_error{errno, std::generic_category(), "cannot write " + json_path};
   auto rows = nlohmann::json::array();
   print_row("workload", "system", "median", "", "spread", "p50 / p99 / p99.99 us",
             how.peers ? "Partita is" : "");
-  for (const auto& work : workloads) {
-    if (!chosen.empty() && std::ranges::count(chosen, work.name) == 0)
-      continue;
-    const auto scores = run_contest(work, how);
+  contest systems{how};
+  for (const auto& work : chosen) {
+    const auto scores = systems.run(work);
     print_scores(work, scores);
     for (const auto& each : scores)
       rows.push_back({{"workload", work.name},
@@ -66,25 +83,25 @@ void run_all(const std::vector<std::string>& chosen, const rules& how,
 
 int main(int argc, char** argv) try {
   CLI::App app{"Times Partita, alone or beside Hazelcast and Ignite.", "./run bench"};
-  std::vector<std::string> names;
-  names.reserve(workloads.size());
-  for (const auto& work : workloads)
-    names.emplace_back(work.name);
-
   rules how;
   bool with_peers = false;
   std::string json_path;
   std::vector<std::string> chosen;
   app.add_flag("--peers", with_peers, "Run Hazelcast and Ignite too");
   app.add_option("--json", json_path, "Also write the medians to this file");
-  app.add_option("--rounds", how.rounds, "Rounds of two seconds")
+  app.add_option("--rounds", how.rounds, "Rounds of two seconds, or in the survey half of one")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
   app.add_option("--scale", how.scale, "Multiplies the number of entries")
       ->check(CLI::Range(0.001, 100.0));
   app.add_option("--text", how.text, "Count the words of this folder's files, repeated")
       ->check(CLI::ExistingDirectory);
-  app.add_option("WORKLOAD", chosen, "All, if none is named")->check(CLI::IsMember(names));
+  double delay = 0;
+  app.add_option("--delay", delay, "Milliseconds that each packet takes")
+      ->check(CLI::Range(0.01, 100.0));
+  bool lists = false;
+  app.add_flag("--list", lists, "Name the workloads, and run none");
+  app.add_option("WORKLOAD", chosen, "Names, or patterns with *. By default all but the survey");
 
   std::size_t index = 0;
   std::vector<std::string> ports;
@@ -97,10 +114,15 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
   if (with_peers)
     how.peers = PARTITA_PEERS_FOLDER;
+  if (delay != 0)
+    enter_slow_network(std::chrono::duration<double, std::milli>{delay});
   if (*member)
     run_subject(index, ports, with);
+  else if (lists)
+    for (const auto& work : matching(chosen.empty() ? std::vector<std::string>{"*"} : chosen))
+      fmt::print("{}\n", work.name);
   else
-    run_all(chosen, how, json_path);
+    run_all(matching(chosen), how, json_path);
   return 0;
 } catch (const std::exception& failure) {
   std::cerr << "partita: " << failure.what() << '\n';

@@ -59,6 +59,7 @@ hot_auctions::hot_auctions(const node& member, std::uint64_t per_second, bool is
       job_((notes_.clear(), member.submit(query_5(start_, per_second, is_paced)))),
       seen_(start_ + length) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only an empty future throws
 hot_auctions::~hot_auctions() {
   job_.cancel_async();
   while (!job_.finished().ready())

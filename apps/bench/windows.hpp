@@ -2,7 +2,9 @@
 
 // NEXMark's query 5: the auction with the most bids in the last ten seconds.
 
-#include "callers.hpp"
+#include "traffic.hpp"
+
+#include <partita/partita.hpp>
 
 namespace partita::apps {
 

@@ -2,49 +2,57 @@ package partita.bench;
 
 import com.hazelcast.nio.ObjectDataInput;
 import com.hazelcast.nio.ObjectDataOutput;
-import com.hazelcast.nio.serialization.IdentifiedDataSerializable;
 import java.io.IOException;
 import org.apache.ignite.binary.BinaryRawReader;
 import org.apache.ignite.binary.BinaryRawWriter;
 import org.apache.ignite.binary.BinaryReader;
 import org.apache.ignite.binary.BinaryWriter;
-import org.apache.ignite.binary.Binarylizable;
 
-/** The map's value, with each peer's fastest serializer. */
-final class City implements IdentifiedDataSerializable, Binarylizable {
-  String name;
-  String province;
-  long population;
+/** The usual value. Its count is its population. */
+final class City extends Counted {
+  static final int CLASS_ID = 1;
+
+  private String name;
+  private String province;
 
   City() {}
 
-  City(String name, String province) {
+  City(String name, String province, long population) {
     this.name = name;
     this.province = province;
+    count = population;
   }
 
   @Override
-  public int getFactoryId() {
-    return HazelcastGrid.FACTORY_ID;
+  public boolean equals(Object other) {
+    return other instanceof City city
+        && count == city.count
+        && name.equals(city.name)
+        && province.equals(city.province);
+  }
+
+  @Override
+  public int hashCode() {
+    return Long.hashCode(count);
   }
 
   @Override
   public int getClassId() {
-    return HazelcastGrid.CITY_ID;
+    return CLASS_ID;
   }
 
   @Override
   public void writeData(ObjectDataOutput out) throws IOException {
     out.writeString(name);
     out.writeString(province);
-    out.writeLong(population);
+    out.writeLong(count);
   }
 
   @Override
   public void readData(ObjectDataInput in) throws IOException {
     name = in.readString();
     province = in.readString();
-    population = in.readLong();
+    count = in.readLong();
   }
 
   @Override
@@ -52,7 +60,7 @@ final class City implements IdentifiedDataSerializable, Binarylizable {
     BinaryRawWriter out = writer.rawWriter();
     out.writeString(name);
     out.writeString(province);
-    out.writeLong(population);
+    out.writeLong(count);
   }
 
   @Override
@@ -60,6 +68,6 @@ final class City implements IdentifiedDataSerializable, Binarylizable {
     BinaryRawReader in = reader.rawReader();
     name = in.readString();
     province = in.readString();
-    population = in.readLong();
+    count = in.readLong();
   }
 }

@@ -18,11 +18,8 @@ import java.util.concurrent.LinkedBlockingQueue;
  * for each member, of which INDEX picks its own.
  *
  * <p>A member prints {@code ready} once all have joined. Member 0 then answers each line of its
- * input with a line of JSON. The commands are {@code load N}, {@code memory N}, {@code sync
- * MILLIS}, {@code get MILLIS}, {@code async MILLIS}, {@code stall MILLIS}, {@code scan MILLIS},
- * {@code job MILLIS NAME ARGUMENT...}, {@code feature MILLIS NAME N}, {@code window MILLIS RATE},
- * {@code window-latency MILLIS RATE}, {@code join} and {@code check}; see {@link Workloads}. The
- * end of input stops a member at once, even in the middle of a command.
+ * input with a line of JSON. A command is a name, the milliseconds of a round, and arguments; see
+ * {@link Workloads}. The end of input stops a member at once, even in the middle of a command.
  */
 public final class Peer {
   private Peer() {}
@@ -75,48 +72,28 @@ public final class Peer {
   private static String answer(Workloads workloads, String command) {
     String[] words = command.strip().split("\\s+");
     try {
-      switch (words[0]) {
-        case "load":
-          return workloads.load(argument(words));
-        case "memory":
-          return workloads.memory(argument(words));
-        case "sync":
-          return workloads.sync(argument(words));
-        case "get":
-          return workloads.get(argument(words));
-        case "async":
-          return workloads.async(argument(words));
-        case "stall":
-          return workloads.stall(argument(words));
-        case "job":
-          return workloads.job(Integer.parseInt(words[1]), command.split(" ", 3)[2].split(" ", 4));
-        case "feature":
-          return workloads.feature(
-              Integer.parseInt(words[1]), words[2], Integer.parseInt(words[3]));
-        case "window":
-          return workloads.window(5 * Integer.parseInt(words[1]), Long.parseLong(words[2]));
-        case "window-latency":
-          return workloads.windowLatency(5 * Integer.parseInt(words[1]), Long.parseLong(words[2]));
-        case "join":
-          return workloads.join();
-        case "scan":
-          return workloads.scan(argument(words));
-        case "check":
-          return workloads.check();
-        default:
-          throw new IllegalArgumentException("unknown command: " + command);
-      }
+      int millis = Integer.parseInt(words[1]);
+      return switch (words[0]) {
+        case "load" -> workloads.load(traffic(words));
+        case "memory" -> workloads.memory(traffic(words));
+        case "calls" -> workloads.calls(millis);
+        case "stall" -> workloads.stall(millis);
+        case "job" -> workloads.job(millis, command.split(" ", 3)[2].split(" ", 4));
+        case "window" -> workloads.window(5 * millis, Long.parseLong(words[2]));
+        case "window-latency" -> workloads.windowLatency(5 * millis, Long.parseLong(words[2]));
+        case "join" -> workloads.join(false);
+        case "join-under-load" -> workloads.join(true);
+        case "check" -> workloads.check();
+        default -> throw new IllegalArgumentException("unknown command: " + command);
+      };
     } catch (Exception e) {
       String text = e.toString().replaceAll("[\"\\\\]", "\\\\$0").replaceAll("[^ -~]", " ");
       return "{\"error\": \"" + text + "\"}";
     }
   }
 
-  private static int argument(String[] words) {
-    if (words.length != 2 || !words[1].matches("[1-9]\\d{0,8}")) {
-      throw new IllegalArgumentException(words[0] + " takes one positive number");
-    }
-    return Integer.parseInt(words[1]);
+  private static Traffic traffic(String[] words) {
+    return new Traffic(Arrays.copyOfRange(words, 2, words.length));
   }
 
   /** Makes a directory that is removed at exit. */

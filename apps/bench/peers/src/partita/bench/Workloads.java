@@ -4,31 +4,30 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryType;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
+import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.function.LongSupplier;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** The workloads, written once for every peer. Each returns its answer as a line of JSON. */
 final class Workloads {
-  private static final int BLOCKING_THREADS = 2;
-  private static final int IN_FLIGHT = 256;
-  private static final int BATCH = 1000;
   private static final int PATIENCE_SECONDS = 120;
 
   private final Grid grid;
-  private String[] keys = {};
-  private long acknowledged;
+  private final AtomicLong unheard = new AtomicLong();
+  private Traffic data;
+  private Maps maps;
+  private Operation<?> operation;
+  /** What the counts add up to. */
+  private long total;
 
   Workloads(Grid grid) {
     this.grid = grid;
@@ -38,52 +37,54 @@ final class Workloads {
     await("the other members", () -> grid.members() == count);
   }
 
-  /** Replaces the map with one of {@code count} cities whose populations are zero. */
-  String load(int count) throws InterruptedException {
-    reset(count);
+  /** Replaces the maps with loaded ones, unless the peer lacks the operation. */
+  String load(Traffic traffic) throws InterruptedException {
+    reset(traffic);
+    if (operation == null
+        || operation.submit() == null && data.has("way", "futures")
+        || data.has("beside", "job") && !(grid instanceof HazelcastGrid)) {
+      return "{\"lacks\": true}";
+    }
     fill();
+    if (data.has("beside", "listener")) {
+      maps.listen(unheard::decrementAndGet);
+    }
     return "{}";
   }
 
   /** Loads as {@link #load} does, and measures the bytes per entry beyond the empty map. */
-  String memory(int count) throws InterruptedException {
-    require(grid.members() == 1, "memory is measured on a single member");
-    reset(count);
+  String memory(Traffic traffic) throws InterruptedException {
+    reset(traffic);
     long empty = retainedBytes();
     fill();
-    return value((double) (retainedBytes() - empty) / count);
+    return value((double) (retainedBytes() - empty) / data.entries);
   }
 
-  String sync(int millis) throws InterruptedException, ExecutionException {
-    long start = start();
-    Histogram latencies = callFromThreads(deadline(start, millis), grid::grow);
-    acknowledged += latencies.count();
-    return rateAndLatencies(start, latencies);
+  String calls(int millis) throws InterruptedException, ExecutionException {
+    long start = System.nanoTime();
+    long deadline = deadline(millis);
+    FutureTask<Long> beside = spawn(() -> workBeside(millis));
+    Histogram latencies = data.has("way", "threads") ? callFromThreads(deadline) : null;
+    long calls = latencies != null ? latencies.count() : callInRing(deadline, Runnable::run);
+    if (data.has("beside", "listener")) {
+      unheard.addAndGet(calls);
+      await("the events", () -> unheard.get() == 0);
+    }
+    double rate = calls / secondsSince(start);
+    total += beside.get();
+    return latencies != null ? withLatencies(rate, latencies) : value(rate);
   }
 
-  String get(int millis) throws InterruptedException, ExecutionException {
-    long start = start();
-    Consumer<String> call = key -> require(key.equals(grid.get(key).name), "got the wrong city");
-    return rateAndLatencies(start, callFromThreads(deadline(start, millis), call));
-  }
-
-  /** Waits on a ring of futures, which costs the peers less than callbacks and a semaphore. */
-  String async(int millis) {
-    long start = start();
-    long calls = callInRing(deadline(start, millis), LongSupplier::getAsLong);
-    return value(calls / secondsSince(start));
-  }
-
-  /** Calls as {@link #async} does, and measures the longest wait in milliseconds. */
+  /** Calls with futures, and measures the longest wait in milliseconds. */
   String stall(int millis) {
     double[] longest = {0};
     long[] failures = {0};
     callInRing(
-        deadline(start(), millis),
+        deadline(millis),
         call -> {
           long start = System.nanoTime();
           try {
-            call.getAsLong();
+            call.run();
           } catch (CompletionException e) {
             failures[0]++; // Its wait counts all the same.
           }
@@ -96,37 +97,20 @@ final class Workloads {
   }
 
   /** Measures the milliseconds from when another member is in until it has its share. */
-  String join() throws InterruptedException {
+  String join(boolean underLoad) throws InterruptedException, ExecutionException {
     awaitMembers(grid.members() + 1);
-    long start = start();
-    await("stable partitions", grid::stable);
-    return value(secondsSince(start) * 1e3);
-  }
-
-  private long callInRing(long deadline, Consumer<LongSupplier> await) {
-    long calls = keepInFlight(deadline, () -> grid.growAsync(randomKey()), await);
-    acknowledged += calls;
-    return calls;
-  }
-
-  static long keepInFlight(
-      long deadline, Supplier<LongSupplier> submit, Consumer<LongSupplier> await) {
-    LongSupplier[] ring = new LongSupplier[IN_FLIGHT];
-    Arrays.setAll(ring, slot -> submit.get());
-    long calls = IN_FLIGHT;
-    while (System.nanoTime() - deadline < 0) {
-      for (int slot = 0; slot < IN_FLIGHT; slot++) {
-        await.accept(ring[slot]);
-        ring[slot] = submit.get();
-      }
-      calls += IN_FLIGHT;
+    long start = System.nanoTime();
+    FutureTask<Double> millis =
+        spawn(
+            () -> {
+              await("stable partitions", maps::stable);
+              return secondsSince(start) * 1e3;
+            });
+    Histogram latencies = new Histogram();
+    while (underLoad && !millis.isDone()) {
+      latencies.addAll(callFromThreads(deadline(20)));
     }
-    Arrays.stream(ring).forEach(await);
-    return calls;
-  }
-
-  String feature(int millis, String name, int entries) {
-    return value(grid.runFeature(millis, name, entries));
+    return underLoad ? withLatencies(millis.get(), latencies) : value(millis.get());
   }
 
   String job(int millis, String[] job) {
@@ -148,79 +132,100 @@ final class Workloads {
     return withLatencies(delays.micros(1) / 1e3, delays);
   }
 
-  String scan(int millis) {
-    long start = start();
-    long deadline = deadline(start, millis);
-    int scans = 0;
-    do {
-      grid.growAll();
-      acknowledged += keys.length;
-      scans++;
-    } while (System.nanoTime() - deadline < 0);
-    return value(secondsSince(start) * 1e3 / scans);
-  }
-
-  /** Fails unless the populations add up to the increments acknowledged since the load. */
+  /** Fails unless the entries hold what the calls have made of them. */
   String check() {
-    requireLoaded();
-    long sum = 0;
-    for (int from = 0; from < keys.length; from += BATCH) {
-      sum += grid.getAll(batch(from)).stream().mapToLong(city -> city.population).sum();
-    }
-    require(sum == acknowledged, "populations sum to " + sum + ", not " + acknowledged);
+    long found = maps.total();
+    require(
+        found == total || data.get("operation").startsWith("put-or-remove"),
+        "the counts add up to " + found + ", and not " + total);
     return "{}";
   }
 
-  private void reset(int count) throws InterruptedException {
-    keys = IntStream.range(0, count).mapToObj(i -> "city-" + i).toArray(String[]::new);
-    acknowledged = 0;
-    grid.freshMap();
-    await("stable partitions", grid::stable);
+  private void reset(Traffic traffic) throws InterruptedException {
+    if (maps != null) {
+      maps.destroy();
+    }
+    data = traffic;
+    maps = grid.open(data);
+    operation = maps.operation(data.get("operation"));
+    total = data.firstTotal();
+    await("stable partitions", maps::stable);
   }
 
   private void fill() throws InterruptedException {
-    for (int from = 0; from < keys.length; from += BATCH) {
-      grid.putAll(
-          batch(from).stream()
-              .collect(Collectors.toMap(key -> key, key -> new City(key, "Ontario"))));
+    int most = Math.max(1, Math.min(Traffic.BATCH, 10_000_000 / data.number("bytes")));
+    for (int first = 0; first < data.maps; first++) {
+      for (int n = first; n < data.entries; ) {
+        Map<Object, Object> batch = new HashMap<>();
+        for (; n < data.entries && batch.size() < most; n += data.maps) {
+          batch.put(data.key(n), data.value(n));
+        }
+        maps.load(first, batch);
+      }
     }
-    await("stable partitions", grid::stable);
+    await("stable partitions", maps::stable);
   }
 
-  private Set<String> batch(int from) {
-    return Set.of(Arrays.copyOfRange(keys, from, Math.min(from + BATCH, keys.length)));
+  /** Returns what that adds to the total. */
+  private long workBeside(int millis) {
+    long added = 0;
+    if (data.has("beside", "job")) {
+      grid.timeJob(millis, new String[] {"group-by", "500000"});
+    }
+    for (long end = deadline(millis); data.has("beside", "scan") && System.nanoTime() < end; ) {
+      maps.operation("execute-on-entries").run(0);
+      added += data.entries;
+    }
+    return added;
   }
 
-  private String randomKey() {
-    return keys[ThreadLocalRandom.current().nextInt(keys.length)];
+  /** Waits on a ring of futures, which costs the peers less than callbacks and a semaphore. */
+  private long callInRing(long deadline, Consumer<Runnable> await) {
+    Runnable[] ring = new Runnable[data.number("callers")];
+    Arrays.setAll(ring, slot -> operation.start(data.pick()));
+    long calls = ring.length;
+    while (System.nanoTime() - deadline < 0) {
+      for (int slot = 0; slot < ring.length; slot++) {
+        await.accept(ring[slot]);
+        ring[slot] = operation.start(data.pick());
+      }
+      calls += ring.length;
+    }
+    Arrays.stream(ring).forEach(await);
+    total += calls * data.growth();
+    return calls;
   }
 
-  private Histogram callFromThreads(long deadline, Consumer<String> call)
-      throws InterruptedException, ExecutionException {
+  private Histogram callFromThreads(long deadline) throws InterruptedException, ExecutionException {
     List<FutureTask<Histogram>> callers = new ArrayList<>();
-    for (int i = 0; i < BLOCKING_THREADS; i++) {
-      FutureTask<Histogram> caller = new FutureTask<>(() -> callUntil(deadline, call));
-      new Thread(caller, "caller-" + i).start();
-      callers.add(caller);
+    while (callers.size() < data.number("callers")) {
+      callers.add(spawn(() -> callUntil(deadline)));
     }
     Histogram latencies = new Histogram();
     for (FutureTask<Histogram> caller : callers) {
       latencies.addAll(caller.get());
     }
+    total += latencies.count() * data.growth();
     return latencies;
   }
 
   /** Reads the clock once per call: the end of one call is the start of the next. */
-  private Histogram callUntil(long deadline, Consumer<String> call) {
+  private Histogram callUntil(long deadline) {
     Histogram latencies = new Histogram();
     long before = System.nanoTime();
     do {
-      call.accept(randomKey());
+      operation.run(data.pick());
       long after = System.nanoTime();
       latencies.add(after - before);
       before = after;
     } while (before - deadline < 0);
     return latencies;
+  }
+
+  private static <T> FutureTask<T> spawn(Callable<T> work) {
+    FutureTask<T> task = new FutureTask<>(work);
+    new Thread(task).start();
+    return task;
   }
 
   /** Takes the heap as the collection left it, which excludes what other threads did since. */
@@ -234,17 +239,8 @@ final class Workloads {
             .sum();
   }
 
-  private long start() {
-    requireLoaded();
-    return System.nanoTime();
-  }
-
-  private void requireLoaded() {
-    require(keys.length > 0, "load a map first");
-  }
-
-  private static long deadline(long start, int millis) {
-    return start + TimeUnit.MILLISECONDS.toNanos(millis);
+  private static long deadline(int millis) {
+    return System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
   }
 
   static double secondsSince(long start) {
@@ -255,7 +251,7 @@ final class Workloads {
     long start = System.nanoTime();
     while (!condition.getAsBoolean()) {
       require(secondsSince(start) < PATIENCE_SECONDS, "timed out waiting for " + what);
-      Thread.sleep(10);
+      Thread.sleep(2);
     }
   }
 
@@ -266,17 +262,13 @@ final class Workloads {
   }
 
   private static String value(double value) {
-    return String.format(Locale.ROOT, "{\"value\": %.3f}", value);
-  }
-
-  private static String rateAndLatencies(long start, Histogram latencies) {
-    return withLatencies(latencies.count() / secondsSince(start), latencies);
+    return String.format(Locale.ROOT, "{\"value\": %f}", value);
   }
 
   private static String withLatencies(double value, Histogram latencies) {
     return String.format(
         Locale.ROOT,
-        "{\"value\": %.3f, \"p50\": %.3f, \"p99\": %.3f, \"p9999\": %.3f}",
+        "{\"value\": %f, \"p50\": %.3f, \"p99\": %.3f, \"p9999\": %.3f}",
         value,
         latencies.micros(0.5),
         latencies.micros(0.99),

@@ -1,0 +1,159 @@
+#include "operations.hpp"
+
+namespace partita::apps {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::int64_t range_entries = 10'000;
+constexpr auto population = field<&city::population>;
+constexpr auto is_true = [](std::size_t, bool answer) { return answer; };
+
+struct raise_and_renew {
+  std::int64_t operator()(entry<std::string, city>& e) const {
+    e.expire_after(1h);
+    return raise{}(e);
+  }
+};
+
+struct raise_in_place : raise {
+  static constexpr bool in_place = true;
+  static constexpr bool deterministic = true;
+};
+
+struct raise_quietly {
+  void operator()(entry<std::string, city>& e) const { raise{}(e); }
+};
+
+struct raised {
+  std::optional<city> operator()(const std::string& /*key*/, std::optional<city> value) const {
+    if (value)
+      ++value->population;
+    return value;
+  }
+};
+
+struct is_round {
+  bool operator()(const std::string& /*key*/, const city& value) const {
+    return value.population % 100 == 0;
+  }
+};
+
+bool toss() {
+  static thread_local detail::dice coin{1};
+  return coin.roll() % 2 == 0;
+}
+
+drivers key_operations(const city_set& data) {
+  const auto next_key = [count = std::make_shared<std::atomic<std::int64_t>>(data.size())] {
+    return key_with<std::string>((*count)++);
+  };
+  return {
+      {"renew", twins(data, TWINS(execute_on_key, submit_to_key, key, raise_and_renew{}))},
+      {"edit-in-place", twins(data, TWINS(execute_on_key, submit_to_key, key, raise_in_place{}))},
+      {"compute", twins(data, TWINS(compute, compute_async, key, raised{}))},
+      {"contains", twins(data, TWINS(contains, contains_async, key), is_true)},
+      {"insert", twins(data, TWINS(put, put_async, next_key(), data.value(0)))},
+      {"put-with-life", twins(data, TWINS(put, put_async, key, data.value(n), 1h))},
+      {"get-and-put",
+       twins(data, TWINS(get_and_put, get_and_put_async, key, data.value(n)), has_its_count)},
+      {"put-if-absent", twins(data, TWINS(put_if_absent, put_if_absent_async, key, data.value(n)),
+                              std::not_fn(is_true))},
+      {"replace", twins(data, TWINS(replace, replace_async, key, data.value(n)), is_true)},
+      {"compare-and-replace",
+       twins(data, TWINS(replace, replace_async, key, data.value(n), data.value(n)), is_true)},
+      {"expire-after", twins(data, TWINS(expire_after, expire_after_async, key, 1h), is_true)},
+      {"put-or-remove", twins(
+                            data,
+                            [&](const auto& in, const auto& key, std::size_t n) {
+                              return toss() ? in.get_and_remove(key)
+                                            : in.get_and_put(key, data.value(n));
+                            },
+                            [&](const auto& in, const auto& key, std::size_t n) {
+                              return toss() ? in.get_and_remove_async(key)
+                                            : in.get_and_put_async(key, data.value(n));
+                            })}};
+}
+
+drivers bulk_operations(const city_set& data) {
+  const auto batch = [&](std::size_t first, auto make) {
+    return std::views::iota(first, first + batch_keys) |
+           std::views::transform([&data, make](std::size_t n) { return make(n % data.size()); });
+  };
+  const auto keys = [=, &data](std::size_t first) {
+    return batch(first, [&](std::size_t n) { return data.key(n); });
+  };
+  const auto entries = [=, &data](std::size_t first) {
+    return batch(first, [&](std::size_t n) { return std::pair{data.key(n), data.value(n)}; });
+  };
+  const auto is_whole = [&](std::size_t, const auto& found) {
+    return found.size() == std::min(batch_keys, data.size());
+  };
+  return {{"execute-on-keys",
+           twins(data, TWINS(execute_on_keys, submit_to_keys, keys(n), raise{}), is_whole)},
+          {"get-all", twins(data, TWINS(get_all, get_all_async, keys(n)), is_whole)},
+          {"put-all", twins(data, TWINS(put_all, put_all_async, entries(n)))},
+          {"put-or-remove-all", twins(
+                                    data,
+                                    [=](const auto& in, const auto&, std::size_t n) {
+                                      toss() ? in.remove_all(keys(n)) : in.put_all(entries(n));
+                                    },
+                                    [=](const auto& in, const auto&, std::size_t n) {
+                                      return toss() ? in.remove_all_async(keys(n))
+                                                    : in.put_all_async(entries(n));
+                                    })}};
+}
+
+drivers whole_map_operations(const city_set& data) {
+  const auto size = std::ssize(data);
+  const auto width = std::min(range_entries, size);
+  const auto range = [=](std::size_t n) {
+    const auto first = static_cast<std::int64_t>(n) % (size - width + 1);
+    return ordered_index(population).between(first, first + width - 1);
+  };
+  const auto has = [](std::int64_t count) {
+    return [=](std::size_t, const std::vector<city>& found) { return std::ssize(found) == count; };
+  };
+  const auto is = [](std::int64_t expected) {
+    return [=](std::size_t, auto answer) { return std::cmp_equal(answer, expected); };
+  };
+  return {
+      {"execute-on-entries",
+       twins(data, TWINS(execute_on_entries, submit_to_entries, raise_quietly{}),
+             [](std::size_t, const auto& failures) { return failures.empty(); })},
+      {"size", twins(data, TWINS(size, size_async), is(size))},
+      {"filter", twins(data,
+                       TWINS(query(is_round{}).values().to_vector,
+                             query(is_round{}).values().to_vector_async),
+                       has((size + 99) / 100))},
+      {"range",
+       twins(data,
+             TWINS(query(range(n)).values().to_vector, query(range(n)).values().to_vector_async),
+             has(width))},
+      {"aggregate", twins(data,
+                          TWINS(query().select(population).aggregate,
+                                query().select(population).aggregate_async, aggregates::summing{}),
+                          is(size * (size - 1) / 2))}};
+}
+
+} // namespace
+
+drivers city_operations(const city_set& data) {
+  auto all = key_operations(data);
+  all.merge(bulk_operations(data));
+  all.merge(whole_map_operations(data));
+  return all;
+}
+
+std::optional<std::size_t> growth_by(const std::string& operation, std::size_t entries) {
+  if (operation.starts_with("put-or-remove"))
+    return std::nullopt;
+  if (operation == "execute-on-entries")
+    return entries;
+  if (operation == "execute-on-keys")
+    return std::min(batch_keys, entries);
+  const auto raising = {"execute", "compute", "renew", "edit-in-place"};
+  return std::ranges::count(raising, operation);
+}
+
+} // namespace partita::apps

@@ -1,0 +1,144 @@
+#include "workloads.hpp"
+
+#include <fmt/format.h>
+
+#include <csignal>
+
+namespace partita::apps {
+namespace {
+
+constexpr std::size_t usual = 100'000;
+constexpr std::size_t million = 1'000'000;
+constexpr const char* one_thread = "way=threads callers=1 ";
+constexpr const char* two_threads = "way=threads callers=2 ";
+
+class catalogue {
+public:
+  void add(workload row) { rows.push_back(std::move(row)); }
+
+  void add_calls(const std::string& name, std::size_t members, std::size_t entries,
+                 const std::string& traffic, std::size_t peers, const char* unit = "calls/s") {
+    add({name, members, entries, "calls", unit, peers, traffic});
+  }
+
+  std::vector<workload> rows;
+};
+
+void add_map_rows(catalogue& all, const std::string& place, std::size_t members) {
+  const auto add = [&](const char* name, const auto&... rest) {
+    all.add_calls(place + '-' + name, members, rest...);
+  };
+  const auto alone = [](const char* operation) {
+    return fmt::format("{}operation={}", one_thread, operation);
+  };
+  if (members == 1)
+    add("hot", 1U, two_threads, 2U);
+  add("sync", usual, two_threads, 2U);
+  add("async", usual, "", 2U);
+  if (members != 1)
+    add("get", usual, std::string{two_threads} + "operation=get", 2U);
+  add("scan", million, alone("execute-on-entries"), 2U, "ms");
+  add("expiry", usual, "operation=renew", 1U);
+  add("listener", usual, "beside=listener", 1U);
+  add("large-edit", 1000U, "operation=edit-in-place bytes=100000", 1U);
+  add("range", million, alone("range"), 1U, "ms");
+  add("aggregate", million, alone("aggregate"), 1U, "ms");
+  add("put-all", usual, alone("put-all"), 1U, "entries/s");
+  add("get-all", usual, alone("get-all"), 1U, "entries/s");
+}
+
+void add_job_rows(catalogue& all) {
+  using job = std::pair<std::string, std::size_t>;
+  for (const auto& [name, size] : {job{"wordcount", 77 * million}, job{"hash-join", million},
+                                   job{"group-by", 5 * million}, job{"empty-job", 1}}) {
+    all.add({name, 1, size, name, "ms", 1});
+    all.add({"cluster-" + name, 3, size, name, "ms", 1});
+  }
+  all.add({"window", 3, million, "window", "events/s", 1});
+  all.add({"window-latency", 3, million / 2, "window-latency", "ms", 1});
+  all.add({"window-memory", 3, million, "window-memory", "MB", 0});
+}
+
+/// Each operation through each way in.
+void survey_operations(catalogue& all, const std::string& place, std::size_t members) {
+  const auto add = [&](const char* operation, int threads, int in_flight, const char* unit) {
+    const auto by = [&](const char* name, const char* way, int callers, std::size_t peers) {
+      all.add_calls(fmt::format("survey/{}/{}/{}", place, operation, name), members, usual,
+                    fmt::format("operation={} way={} callers={} packed=1", operation, way, callers),
+                    peers, unit);
+    };
+    by("threads", "threads", threads, 2);
+    by("futures", "futures", in_flight, 2);
+    by("coroutines", "coroutines", in_flight, 0);
+    by("actor", "actor", in_flight, 0);
+    if (members != 1)
+      by("client", "threads from=client", threads, 2);
+  };
+  for (const auto* operation :
+       {"execute", "compute", "get", "contains", "put", "put-with-life", "get-and-put",
+        "put-if-absent", "replace", "compare-and-replace", "expire-after", "put-or-remove"})
+    add(operation, 2, 256, "calls/s");
+  for (const auto* operation : {"execute-on-keys", "get-all", "put-all", "put-or-remove-all"})
+    add(operation, 1, 4, "entries/s");
+  for (const auto* operation : {"execute-on-entries", "filter", "size"})
+    add(operation, 1, 4, "ms");
+}
+
+/// Inputs that differ from the usual one in one way.
+void survey_inputs(catalogue& all, const std::string& place, std::size_t members) {
+  const auto add = [&](const std::string& name, std::size_t entries, const std::string& traffic) {
+    all.add_calls(fmt::format("survey/{}/{}", place, name), members, entries, traffic, 2);
+  };
+  const auto add_values = [&](const char* name, std::size_t entries, const char* traffic) {
+    for (const auto* operation : {"execute", "get", "put"})
+      add(fmt::format("{}/{}", name, operation), entries,
+          fmt::format("{} operation={} packed=1", traffic, operation));
+  };
+  add_values("integers", usual, "data=integers");
+  add_values("composite-keys", usual, "data=composite");
+  add_values("nested", usual / 10, "data=nested");
+  add_values("1-KB", usual / 2, "bytes=1000");
+  add_values("30-KB", usual / 50, "bytes=30000");
+  add_values("1-MB", 100, "bytes=1000000 callers=16");
+  add("skewed", usual, "skewed=1");
+  for (const auto threads : {1, 8, 64})
+    add(fmt::format("{}-threads", threads), usual, fmt::format("way=threads callers={}", threads));
+  add("64-threads-on-one-key", 1, "way=threads callers=64");
+  if (members != 1) {
+    add("from-a-client", usual, "from=client");
+    add("0-backups", usual, "backups=0");
+    add("2-backups", usual, "backups=2");
+  }
+  add("beside-a-scan", million, std::string{two_threads} + "beside=scan");
+  add("beside-a-job", usual, std::string{two_threads} + "beside=job");
+  add("1000-maps", usual, "maps=1000");
+}
+
+} // namespace
+
+std::vector<workload> all_workloads() {
+  catalogue all;
+  all.add({"start", 1, 1, "start", "ms", 0});
+  all.add({"idle-cpu", 1, 1, "idle", "% of a core", 0});
+  all.add({"idle-memory", 1, 1, "resident", "MB", 0});
+  all.add({"memory", 1, million, "memory", "bytes/entry", 2});
+  all.add({"memory-after-churn", 1, million, "memory-after-churn", "bytes/entry", 0});
+  add_map_rows(all, "local", 1);
+  add_map_rows(all, "cluster", 3);
+  all.add_calls("overheads", 3, usual, "", 0);
+  all.add_calls("local-growing", 1, 1, std::string{one_thread} + "operation=insert", 2);
+  all.add_calls("local-10M", 1, 10 * million, "", 2);
+  all.add_calls("cluster-10M", 3, 10 * million, "", 0);
+  add_job_rows(all);
+  all.add({"failover", 3, usual, "stall", "ms", 1, "", SIGKILL});
+  all.add({"freeze", 3, usual, "stall", "ms", 1, "", SIGSTOP});
+  all.add({"join", 3, million, "join", "ms", 1});
+  all.add({"join-under-load", 3, million, "join-under-load", "ms", 1, two_threads});
+  survey_operations(all, "local", 1);
+  survey_inputs(all, "local", 1);
+  survey_operations(all, "cluster", 3);
+  survey_inputs(all, "cluster", 3);
+  return std::move(all.rows);
+}
+
+} // namespace partita::apps
