@@ -131,6 +131,8 @@ config checked(config settings) {
   check_discovery(settings);
   if (!settings.secret_file.empty())
     take_secret_from_file(settings);
+  if (auto bare = boost::trim_copy(settings.secret, std::locale::classic()); !bare.empty())
+    settings.secret = std::move(bare);
   check_security(settings);
   if (!settings.logger)
     settings.logger = make_logger();

@@ -56,9 +56,10 @@ struct config {
   /// A type of processor that holds a partition for so long is logged, once.
   std::chrono::milliseconds slow_processor = std::chrono::milliseconds{250};
 
-  /// Puts TLS on every link, and lets in only nodes that have the same. At least 16 bytes.
+  /// Puts TLS on every link, and lets in only nodes that have the same. At least 16 bytes, without
+  /// the white space around them.
   std::string secret = {};
-  /// A file that holds it, with or without white space around it.
+  /// A file that holds it.
   std::string secret_file = {};
   /// In its place, PEM files. Every node whose certificate the authority has signed is let in.
   std::string tls_certificate = {};

@@ -36,7 +36,8 @@ public:
       family = families_.insert(family, {full, std::string{help}, type, {}});
     // Prometheus would refuse the whole page for one name that is not UTF-8.
     for (auto& tag : tags)
-      if (boost::locale::conv::utf_to_utf<char>(tag.value) != tag.value)
+      if (tag.value.starts_with('"') ||
+          boost::locale::conv::utf_to_utf<char>(tag.value) != tag.value)
         tag.value = in_quotes(tag.value);
     auto& made = family->metric.emplace_back();
     made.label = std::move(tags);
@@ -145,7 +146,8 @@ void add_jobs(sheet& out, const std::vector<job_record>& records) {
 }
 
 /// A scrape must not wait for a partition that is down.
-std::optional<std::vector<job_record>> unless_late(future<std::vector<job_record>> jobs) try {
+std::optional<std::vector<job_record>>
+unless_late(const future<std::vector<job_record>>& jobs) try {
   for (int waits = 0; waits < 20 && !jobs.ready(); ++waits)
     std::this_thread::sleep_for(std::chrono::milliseconds{10});
   return jobs.ready() ? std::optional{jobs.get()} : std::nullopt;

@@ -54,8 +54,11 @@ survey visitor::ask_all() {
     throw error{errc::member_lost,
                 etcd_ ? "no member answers: " + etcd_trouble_
                       : fmt::format("no node answers at {}", fmt::join(seeds_, ", "))};
-  answered_.wait_for(lock, std::chrono::seconds{1},
-                     [&] { return refusal_ || (latest_.map && latest_.silent().empty()); });
+  const auto has_answered = [&](const auto& each) { return latest_.answers.contains(each.first); };
+  answered_.wait_for(lock, std::min(timeout_, std::chrono::milliseconds{1000}), [&] {
+    return refusal_ ||
+           (latest_.map && latest_.silent().empty() && std::ranges::all_of(listed_, has_answered));
+  });
   if (auto refusal = std::exchange(refusal_, {}))
     throw error{*refusal};
   return latest_;
@@ -76,8 +79,11 @@ void visitor::on_frames(member_id from, std::span<const std::string_view> payloa
       refusal_ = answer->refusal;
     const auto& map = answer->map;
     if (map && latest_.map && map->id != latest_.map->id) {
-      refusal_ = {errc::join_failed, to_string(answer->who) + " belongs to another cluster than "
-                                                              "the node that answered first"};
+      refusal_ = {errc::join_failed,
+                  fmt::format("{} and {} belong to two clusters; stop the members of the one that "
+                              "is not wanted, or name a member of one with --seeds",
+                              to_string(answer->who),
+                              latest_.map->name_of(latest_.map->voters.front()))};
     } else if (map && (!latest_.map || map->version > latest_.map->version)) {
       latest_.map = std::make_shared<const cluster_map>(*map);
       dial();
@@ -109,8 +115,10 @@ void visitor::on_refused(const std::string& address, const std::string& why) {
 
 void visitor::on(const keeper::reading& reading) {
   const std::scoped_lock lock{mutex_};
-  etcd_trouble_ = reading.failure.value_or(
-      fmt::format("etcd lists {} for a cluster of that name", reading.living.size()));
+  etcd_trouble_ = reading.failure ? "etcd cannot be used: " + *reading.failure
+                                  : fmt::format("etcd lists {} for a cluster of that name",
+                                                reading.living.size());
+  listed_ = reading.living;
   for (const auto& each : reading.living)
     seeds_.insert(each.second);
   dial();
@@ -122,6 +130,9 @@ void visitor::dial() {
     for (const auto& node : latest_.map->nodes)
       if (!node.who.address.empty() && !linked_.contains(node.who.id))
         wanted.insert(node.who.address);
+  for (const auto& [who, address] : listed_)
+    if (!linked_.contains(who))
+      wanted.insert(address);
   links_->dial(wanted);
 }
 

@@ -49,6 +49,8 @@ private:
   std::mutex mutex_;
   std::condition_variable answered_;
   std::set<std::string> seeds_;
+  /// By etcd. All are asked, as they might not be one cluster.
+  std::map<member_id, std::string> listed_;
   std::set<member_id> linked_;
   std::uint64_t number_ = 0;
   survey latest_;

@@ -50,7 +50,8 @@ std::vector<call_ptr> gathering::make_parts(const map_core& map, wire::shape sha
   std::vector<call_ptr> parts;
   parts.reserve(map.partitions());
   for (partition_id partition = 0; partition < map.partitions(); ++partition)
-    parts.emplace_back(make_part(map, partition, shape, processor))->body.append(body);
+    if (!map.skips(partition))
+      parts.emplace_back(make_part(map, partition, shape, processor))->body.append(body);
   return parts;
 }
 

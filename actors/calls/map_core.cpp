@@ -59,6 +59,20 @@ map_core map_core::for_reader() const {
   return made;
 }
 
+map_core map_core::for_survivors() const {
+  auto made = *this;
+  made.skips_lost_ = true;
+  return made;
+}
+
+bool map_core::skips(partition_id partition) const {
+  if (!skips_lost_)
+    return false;
+  const auto cluster = state_->cluster.get();
+  const auto* copies = cluster->find({partition, state_->definition.family()});
+  return copies != nullptr && cluster->is_lost(*copies);
+}
+
 std::shared_ptr<promised<void>> map_core::destroy(manner how) const {
   check(how);
   return destroy_map(router_, *state_, router_->time().now() + timeout_);

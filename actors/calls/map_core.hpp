@@ -35,6 +35,10 @@ public:
   /// One whose calls only wait for no room.
   map_core for_reader() const;
 
+  /// One whose scans leave out the partitions that are lost.
+  map_core for_survivors() const;
+  bool skips(partition_id partition) const;
+
   std::shared_ptr<promised<void>> destroy(manner how) const;
 
   router& owner() const noexcept { return *router_; }
@@ -70,6 +74,7 @@ private:
   std::size_t partitions_;
   std::chrono::nanoseconds timeout_;
   bool is_self_bounded_ = false;
+  bool skips_lost_ = false;
 };
 
 /// A node, as far as the handle of a map and the steps of a job need it.

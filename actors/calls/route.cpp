@@ -120,7 +120,7 @@ void route::follow(const cluster_map& map) {
     if (registration != epoch{} && map.is_lost(*now)) {
       refusal_ =
           why = {errc::partition_lost, "every copy of the partition is gone; wait for one to "
-                                       "come back, or call reset_lost_partitions()"};
+                                       "come back, or reset the lost partitions"};
       ended = lane_.drop_all();
     } else if (registration != registration_) {
       why = voted_out();

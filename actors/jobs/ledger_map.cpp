@@ -12,7 +12,7 @@ type_id ledger_map::store() {
 map_core ledger_map::open() const {
   const on_duty without_waiting{may_block() ? duty::shared : current_duty};
   const auto core = node_.open_map(ledger_name, typed_store<job_id, job_record>::type(), {});
-  return is_patient_ ? core.for_job() : core;
+  return is_patient_ ? core.for_job() : core.for_survivors();
 }
 
 vault ledger_map::open_vault() const {

@@ -11,6 +11,7 @@
 #include <spdlog/logger.h>
 
 #include <condition_variable>
+#include <ranges>
 #include <thread>
 
 namespace partita::detail {
@@ -57,9 +58,12 @@ public:
   /// Enough to try each endpoint, and the first anew.
   std::size_t attempts() const noexcept { return endpoints_.size() + 1; }
 
-  void try_another() {
+  /// Gives what is wrong with each endpoint that has failed since the last success.
+  std::string try_another(const std::string& why) {
+    failures_[current_] = why;
     current_ = (current_ + 1) % endpoints_.size();
     token_.clear();
+    return fmt::to_string(fmt::join(failures_ | std::views::values, "; "));
   }
 
   void show_life() {
@@ -99,6 +103,7 @@ public:
     const auto rows = [&](std::size_t index) {
       return answer.at("responses").at(index).at("response_range").value("kvs", json::array());
     };
+    failures_.clear();
     const bool has_succeeded = answer.value("succeeded", false);
     if (!has_succeeded)
       take_map(rows(1));
@@ -151,6 +156,7 @@ private:
   const std::string password_;
   std::vector<http_client> endpoints_;
   std::size_t current_ = 0;
+  std::map<std::size_t, std::string> failures_;
   std::string token_;
   std::string lease_;
   std::pair<map_version, std::uint64_t> latest_;
@@ -159,7 +165,10 @@ private:
 class etcd_keeper final : public keeper {
 public:
   etcd_keeper(const config& settings, const member& self)
-      : log_(settings.logger), period_(settings.failure_timeout / 4), session_(settings, self) {}
+      : log_(settings.logger),
+        self_(self.id),
+        period_(settings.failure_timeout / 4),
+        session_(settings, self) {}
 
   void watch(std::function<void(const reading&)> watcher) override {
     thread_ = std::jthread{[this, watcher = std::move(watcher)](const std::stop_token& stop) {
@@ -216,8 +225,7 @@ private:
         made = session_.transact(next.map ? next.revision : session_.revision(), next.map);
         break;
       } catch (...) {
-        made.failure = current_error(errc::member_lost).what();
-        session_.try_another();
+        made.failure = session_.try_another(current_error(errc::member_lost).what());
       }
     }
     made.answers_write = next.map != nullptr;
@@ -228,10 +236,21 @@ private:
     else if (!made.failure && is_failing_)
       log_->info("etcd answers again");
     is_failing_ = made.failure.has_value();
+    if (!is_failing_)
+      note(made.map);
     return made;
   }
 
+  void note(const map_version& held) {
+    const auto before = std::exchange(seen_, held);
+    if (before && before->is_present(self_) &&
+        (!held || held->id != before->id || held->version < before->version))
+      log_->warn("etcd has lost the cluster's map, so no node can join or be voted out until the "
+                 "majority is recovered on one member");
+  }
+
   const std::shared_ptr<spdlog::logger> log_;
+  const member_id self_;
   const std::chrono::milliseconds period_;
 
   std::mutex mutex_;
@@ -243,6 +262,7 @@ private:
   etcd_session session_;
   clock::time_point next_pulse_;
   bool is_failing_ = false;
+  map_version seen_;
 
   std::jthread thread_;
 };

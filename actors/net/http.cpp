@@ -125,6 +125,9 @@ public:
                   "etcd " + in_quotes(authority_) +
                       ": this is not a loopback address; use https://, or set insecure = true if "
                       "you trust everyone who can reach it"};
+    if (!is_https_ && !(settings.etcd_ca + settings.etcd_certificate).empty())
+      throw error{errc::invalid_argument,
+                  "etcd " + in_quotes(authority_) + ": etcd_ca and etcd_certificate need https://"};
     pem_files{"etcd", settings.etcd_certificate, settings.etcd_key, settings.etcd_ca}.load_into(
         *trust_.native_handle());
     if (is_https_ && settings.etcd_ca.empty())

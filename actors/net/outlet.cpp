@@ -58,6 +58,7 @@ bool outlet::may_know(type_id type) const noexcept {
   return !types_ || std::ranges::binary_search(*types_, type);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory throws
 void outlet::write(const std::shared_ptr<writer>& out) noexcept {
   // A caller's thread writes what it found and one more batch. Then the reading thread takes over.
   for (int batches = 0; batches < 2; ++batches) {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 #include <system_error>
 
@@ -62,8 +63,11 @@ void openssl_deleter::operator()(SSL* session) const noexcept {
 void pem_files::load_into(SSL_CTX& context) const {
   const auto load = [&](std::string_view what, const std::string& path, const auto& read) {
     if (!path.empty() && read(&context, path.c_str()) != 1)
-      throw error{errc::invalid_argument, fmt::format("{}_{} {} cannot be used: {}", prefix, what,
-                                                      in_quotes(path), openssl_reason())};
+      throw error{
+          errc::invalid_argument,
+          fmt::format("{}_{} {} cannot be used: {}{}", prefix, what, in_quotes(path),
+                      openssl_reason(),
+                      what == "key" ? "; it must fit the certificate, with no passphrase" : "")};
   };
   SSL_CTX_set_default_passwd_cb(&context, [](char*, int, int, void*) { return -1; }); // no prompt
   load("ca", ca, SSL_CTX_load_verify_file);
@@ -94,6 +98,11 @@ tls_identity::tls_identity(const config& settings) : context_(SSL_CTX_new(TLS_me
   if (SSL_CTX_build_cert_chain(context, from_its_file) != 1)
     throw error{errc::invalid_argument,
                 "tls_certificate is out of date, or tls_ca has not signed it: " + openssl_reason()};
+  for (const int purpose : {X509_PURPOSE_SSL_CLIENT, X509_PURPOSE_SSL_SERVER})
+    if (X509_check_purpose(SSL_CTX_get0_certificate(context), purpose, 0) != 1 &&
+        (purpose == X509_PURPOSE_SSL_CLIENT || !settings.listen.empty()))
+      throw error{errc::invalid_argument,
+                  "tls_certificate must allow clientAuth, and for a node that listens serverAuth"};
 }
 
 tls_session::tls_session(std::shared_ptr<const tls_identity> own, bool is_dialler)

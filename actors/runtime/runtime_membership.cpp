@@ -73,7 +73,7 @@ std::size_t runtime::reset_lost_partitions() {
     refuse_blocking("resetting partitions", outcome::not_applied);
   if (!health().has_majority)
     throw error{errc::member_lost, "this node reaches no majority, so it cannot tell which "
-                                   "partitions are lost; wait, or call recover_majority()"};
+                                   "partitions are lost; wait, or recover the majority"};
   std::set<wire::chain_at> lost;
   const auto known = map();
   known->for_each_chain([&](chain_id id, const chain& copies) {
@@ -150,6 +150,7 @@ void runtime::dial_members(const cluster_map& map) {
   std::set<std::string> addresses;
   for (const auto& node : map.nodes)
     if (node.is_present() && !node.who.address.empty() &&
+        node.who.address != self_.address && // which one that has died here may still have
         (self_.address.empty() || self() > node.who.id))
       addresses.insert(node.who.address);
   links_->dial(addresses);

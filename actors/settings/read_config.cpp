@@ -34,6 +34,9 @@ void take_from_file(config& settings, const setting& which, const toml::node& va
       values.push_back(text_of(which, each));
   else
     values.push_back(text_of(which, value));
+  if (which.form == setting::kind::list && value.is_string() && boost::contains(values[0], ","))
+    throw error{errc::invalid_argument,
+                fmt::format(R"({} is a list; write ["a", "b"])", which.name)};
   if (which.form == setting::kind::path || which.form == setting::kind::paths)
     for (auto& each : values)
       each = each.empty() ? each : (folder / each).string();

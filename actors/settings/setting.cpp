@@ -74,7 +74,9 @@ template <class T>
 auto field(T config::* member) {
   return [member](config& settings, const values& given) {
     if constexpr (std::is_same_v<T, values>)
-      settings.*member = given;
+      std::ranges::transform(
+          given, std::back_inserter(settings.*member = {}),
+          [](const std::string& each) { return boost::trim_copy(each, std::locale::classic()); });
     else
       parse(given.front(), settings.*member);
   };

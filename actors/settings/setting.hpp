@@ -29,7 +29,7 @@ struct setting {
   bool is_list() const noexcept { return form == kind::list || form == kind::paths; }
 
   /// Throws `invalid_argument`, which names the setting.
-  void set(config& settings, const std::vector<std::string>& values) const;
+  void set(config& settings, const std::vector<std::string>& given) const;
 };
 
 std::span<const setting> all_settings();

@@ -80,6 +80,8 @@ verdict recover_majority(connection& cluster, bool is_confirmed) {
             "The cluster has a leader, so there is nothing to recover.\n"};
   std::vector<std::string> gone;
   std::ranges::transform(seen.silent(), std::back_inserter(gone), label);
+  if (!is_confirmed && gone.empty())
+    ask_for_consent("this makes the nodes that answer the cluster, whatever else claims to be");
   if (!is_confirmed)
     ask_for_consent(fmt::format("this gives up the nodes that do not answer ({}). Any of them that "
                                 "still run may go on as a cluster of their own",

@@ -39,10 +39,11 @@ survey connection::look() {
 const node& connection::client() {
   if (client_)
     return *client_;
-  auto seen = look();
   // An election takes a moment.
-  for (int tries = 0; tries < 3 && !seen.leader(); ++tries, seen = look())
-    std::this_thread::sleep_for(timeout() / 10);
+  const auto deadline = std::chrono::steady_clock::now() + timeout() / 3;
+  auto seen = look();
+  for (; !seen.leader() && std::chrono::steady_clock::now() < deadline; seen = look())
+    std::this_thread::sleep_for(std::chrono::milliseconds{50});
   if (!seen.leader())
     throw error{errc::join_failed, "this command needs a leader: " + hindrance(seen)};
   config own{.insecure = settings_.insecure,

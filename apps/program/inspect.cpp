@@ -57,20 +57,21 @@ verdict status_of(const survey& seen) {
   const bool is_safe =
       state.is_settled() && silent.empty() &&
       std::ranges::count(map.nodes, detail::presence::leaving, &detail::node_record::presence) == 0;
-  json data{{"cluster", seen.answers.begin()->second.cluster_name},
-            {"safe", is_safe},
-            {"leader", leader ? json(label(map.find(*leader)->who)) : json{}},
-            {"kept_by", map.has_keeper ? "etcd" : "voters"},
-            {"members", count(role::member)},
-            {"witnesses", count(role::witness)},
-            {"clients", count(role::client)},
-            {"silent", silent},
-            {"maps", map.maps.size() - (map.find_map(detail::ledger_name) != nullptr ? 1 : 0)},
-            {"partitions", map.partitions()},
-            {"lost_partitions", state.lost_partitions},
-            {"short_partitions", state.short_partitions},
-            {"moving_partitions", state.moving_partitions},
-            {"hindrance", leader ? json{} : json(hindrance(seen))}};
+  const json data{
+      {"cluster", seen.answers.begin()->second.cluster_name},
+      {"safe", is_safe},
+      {"leader", leader ? json(label(map.find(*leader)->who)) : json{}},
+      {"kept_by", map.has_keeper ? "etcd" : "voters"},
+      {"members", count(role::member)},
+      {"witnesses", count(role::witness)},
+      {"clients", count(role::client)},
+      {"silent", silent},
+      {"maps", map.maps.size() - (map.find_map(detail::ledger_name) != nullptr ? 1 : 0)},
+      {"partitions", map.partitions()},
+      {"lost_partitions", state.lost_partitions},
+      {"short_partitions", state.short_partitions},
+      {"moving_partitions", state.moving_partitions},
+      {"hindrance", leader ? json{} : json(hindrance(seen))}};
   return {data, is_safe ? exit_code::done : exit_code::no};
 }
 

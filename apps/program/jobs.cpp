@@ -46,7 +46,7 @@ std::string escaped(const std::string& text) {
 }
 
 /// The job may take long over what the cluster has long recorded.
-bool within(std::chrono::milliseconds patience, future<bool> answer) {
+bool within(std::chrono::milliseconds patience, const future<bool>& answer) {
   for (const auto deadline = std::chrono::steady_clock::now() + patience; !answer.ready();
        std::this_thread::sleep_for(std::chrono::milliseconds{5}))
     if (std::chrono::steady_clock::now() > deadline)

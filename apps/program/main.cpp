@@ -13,9 +13,9 @@ using namespace std::chrono_literals;
 class command_line {
 public:
   command_line() {
-    app.set_version_flag("--version", std::string{version});
-    app.require_subcommand(1);
-    add_common(app);
+    app_.set_version_flag("--version", std::string{version});
+    app_.require_subcommand(1);
+    add_common(app_);
     add_servers();
     add_inspection();
     add_care();
@@ -23,7 +23,21 @@ public:
     add_entries();
   }
 
-  exit_code run() const { return action_(); }
+  exit_code run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request), exit_code::done;
+    } catch (const CLI::ParseError& failure) {
+      as_json_ = std::count(argv, argv + argc, std::string_view{"--json"}) != 0;
+      const auto unknown = app_.remaining();
+      throw error{
+          errc::invalid_argument,
+          (unknown.empty() ? failure.what() : "there is no " + detail::excerpt(unknown[0])) +
+              "; see --help"};
+    }
+    return action_();
+  }
 
   exit_code report(const error& failure) const {
     if (as_json_)
@@ -50,8 +64,6 @@ public:
       return exit_code::not_applied;
     }
   }
-
-  CLI::App app{"Runs a node of Partita, or looks after a cluster.", "partita"};
 
 private:
   void add_common(CLI::App& command) {
@@ -95,7 +107,7 @@ private:
   }
 
   void add_servers() {
-    auto& serve = *app.add_subcommand("node", "Run a member or a witness, until SIGTERM");
+    auto& serve = *app_.add_subcommand("node", "Run a member or a witness, until SIGTERM");
     flags_.add_to(serve, false);
     serve.callback([this] {
       action_ = [this] {
@@ -104,7 +116,7 @@ private:
         return run_node(flags_.over({.logger = log}));
       };
     });
-    auto& dev = *app.add_subcommand("dev", "Start a cluster on this machine, to play with");
+    auto& dev = *app_.add_subcommand("dev", "Start a cluster on this machine, to play with");
     dev.add_option("--members", members_, "How many: 3")->check(CLI::Range(1, 16));
     dev.add_option("--port", port_, "That of the first: 5701")->check(CLI::Range(1024, 60'000));
     dev.add_option("--libraries", names_, "Shared libraries that register types")->delimiter(',');
@@ -113,42 +125,43 @@ private:
   }
 
   void add_inspection() {
-    add(app, "status", "Say whether the cluster is safe",
+    add(app_, "status", "Say whether the cluster is safe",
         [](connection& c) { return status_of(c.look()); });
-    add(app, "members", "List the members and witnesses",
+    add(app_, "members", "List the members and witnesses",
         [](connection& c) { return members_of(c.look()); });
-    add(app, "partitions", "List who holds each partition", [this](connection& c) {
+    add(app_, "partitions", "List who holds each partition", [this](connection& c) {
       return partitions_of(c.look(), is_set_);
     }).add_flag("--unsettled", is_set_, "Only those that are lost, short or moving");
-    add(app, "maps", "List the maps", list_maps);
-    auto& top = add(app, "top", "Show members, rates, hot partitions, migration and jobs live",
+    add(app_, "maps", "List the maps", list_maps);
+    auto& top = add(app_, "top", "Show members, rates, hot partitions, migration and jobs live",
                     [this](connection& c) {
                       return run_top(c, std::max(interval_, 10ms), frames_, as_json_), verdict{};
                     });
     add_duration(top, "--interval", interval_, "Between two frames: 1s");
-    top.add_option("--count", frames_, "End after so many frames")->check(CLI::PositiveNumber);
+    top.add_option("--count", frames_, "End after so many frames")
+        ->check(CLI::Range(1, 1'000'000'000));
   }
 
   void add_care() {
-    add(app, "wait-safe", "Wait until every partition has all its copies",
+    add(app_, "wait-safe", "Wait until every partition has all its copies",
         [this](connection& c) {
           return wait_until_safe(c, members_.value_or(0), timeout_or(10min));
         })
         .add_option("--members", members_, "And until there are so many members")
-        ->check(CLI::NonNegativeNumber);
-    add(app, "verify", "Compare the copies of every entry", [this](connection& c) {
+        ->check(CLI::Range(std::size_t{0}, limits::nodes));
+    add(app_, "verify", "Compare the copies of every entry", [this](connection& c) {
       return verify(c, names_);
     }).add_option("MAP", names_, "All, if none is named");
-    add(app, "reset-lost-partitions", "Start the lost partitions again, empty",
+    add(app_, "reset-lost-partitions", "Start the lost partitions again, empty",
         [this](connection& c) { return reset_lost_partitions(c, is_set_); })
         .add_flag("--yes", is_set_, "Their entries are given up");
-    add(app, "recover-majority", "Make the survivors the cluster", [this](connection& c) {
+    add(app_, "recover-majority", "Make the survivors the cluster", [this](connection& c) {
       return recover_majority(c, is_set_);
     }).add_flag("--yes", is_set_, "The others are gone for good");
   }
 
   void add_jobs() {
-    auto& jobs = add(app, "jobs", "List, draw, cancel, suspend or resume jobs", list_jobs);
+    auto& jobs = add(app_, "jobs", "List, draw, cancel, suspend or resume jobs", list_jobs);
     jobs.require_subcommand(0, 1);
     add(jobs, "list", "The jobs that run, and the latest that are over", list_jobs);
     const auto for_one = [&](const char* name, const char* help, const auto& command) {
@@ -166,7 +179,7 @@ private:
 
   void add_entries() {
     const auto for_one = [&](const char* name, const char* help, const auto& command) -> CLI::App& {
-      auto& made = add(app, name, help, command);
+      auto& made = add(app_, name, help, command);
       made.add_option("MAP", entry_.map)->required();
       made.add_option("KEY", entry_.key)->required();
       return made;
@@ -182,6 +195,7 @@ private:
     }).add_option("BY", by_, "1, if it is not given");
   }
 
+  CLI::App app_{"Runs a node of Partita, or looks after a cluster.", "partita"};
   std::function<exit_code()> action_;
   setting_flags flags_;
   bool as_json_ = false;
@@ -204,10 +218,7 @@ private:
 int main(int argc, char** argv) try {
   command_line line;
   try {
-    line.app.parse(argc, argv);
-    return static_cast<int>(line.run());
-  } catch (const CLI::ParseError& failure) {
-    return line.app.exit(failure) == 0 ? 0 : static_cast<int>(exit_code::usage);
+    return static_cast<int>(line.run(argc, argv));
   } catch (const error& failure) {
     return static_cast<int>(line.report(failure));
   }

@@ -63,6 +63,8 @@ CLI::Option* add_duration(CLI::App& command, const std::string& name,
   const auto take = [&into, name](const std::string& text) {
     try {
       into = detail::duration_from(text);
+      if (into.count() == 0)
+        throw error{errc::invalid_argument, "must be more than 0"};
     } catch (const error& refusal) {
       throw CLI::ValidationError{name + ' ' + refusal.what()};
     }

@@ -9,7 +9,7 @@ namespace partita::program {
 namespace {
 
 std::string cell(const json& value) {
-  if (value.is_null() || (value.is_array() && value.empty()) || value == "")
+  if (value.is_null() || (value.is_array() && value.empty()) || value == json(""))
     return "-";
   if (value.is_boolean())
     return value.get<bool>() ? "yes" : "no";

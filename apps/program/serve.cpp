@@ -20,6 +20,8 @@ public:
     sigemptyset(&all_);
     for (const int number : {SIGTERM, SIGINT, SIGHUP})
       sigaddset(&all_, number);
+    if (struct sigaction now{}; sigaction(SIGHUP, nullptr, &now) == 0 && now.sa_handler == SIG_IGN)
+      sigdelset(&all_, SIGHUP); // as under nohup
     pthread_sigmask(SIG_BLOCK, &all_, nullptr);
     std::ignore = std::signal(SIGPIPE, SIG_IGN); // whoever reads the log may go first
   }
@@ -89,9 +91,12 @@ exit_code run_dev(std::size_t members, std::uint16_t port,
   auto looking = read_config({}, {.call_timeout = 1s});
   looking.seeds = seeds;
   for (connection cluster{looking}; !signals.wait_for(100ms);) {
-    if (std::ranges::any_of(running, has_ended)) {
+    if (const auto ended = std::ranges::find_if(running, has_ended); ended != running.end()) {
+      const bool is_refused = ended->exit_status() == static_cast<int>(exit_code::usage);
       for (const auto& each : running)
         each.signal(SIGKILL);
+      if (is_refused)
+        throw error{errc::invalid_argument, "a member has refused its settings"};
       throw error{errc::join_failed,
                   "a member could not start; if its port is taken, pick another with --port"};
     }

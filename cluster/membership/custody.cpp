@@ -90,9 +90,12 @@ std::vector<std::string> custody::addresses() const {
 std::string custody::hindrance() const {
   if (failure_)
     return "etcd cannot be used: " + *failure_;
+  if (const auto& own = agreement_.decided(); own && latest_.map && latest_.map->id != own->id)
+    return "etcd holds another cluster of this name; stop the members of the one that is not "
+           "wanted, and if that is the other, recover the majority here";
   if (!is_up_to_date() && agreement_.decided())
-    return "etcd holds another cluster's map, an earlier one or none; if it has lost its data, "
-           "recover the majority on one member";
+    return "etcd holds an earlier map of the cluster, or none; if it has lost its data, recover "
+           "the majority on one member";
   if (!latest_.map || has_ended())
     return "etcd knows of no cluster with that name, and this node has founded none";
   return objection_.value_or("it does not reach " +

@@ -272,7 +272,7 @@ std::string membership::hindrance() const {
     for (const auto who : map.voters)
       voters.push_back(map.name_of(who));
     return fmt::format("its cluster has no leader that it reaches. The voters are {}; if most of "
-                       "them are gone for good, call recover_majority() on a survivor, or stop all",
+                       "them are gone for good, recover the majority on a survivor, or stop all",
                        fmt::join(voters, ", "));
   }
   if (last_refusal_)

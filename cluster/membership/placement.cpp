@@ -200,9 +200,9 @@ void place(std::span<const member> members, std::size_t copies,
   for (auto& list : holders) {
     if (!list)
       continue;
-    list->clear();
+    auto& planned = list.emplace();
     for (const auto index : *row++)
-      list->push_back(members[index].id);
+      planned.push_back(members[index].id);
   }
 }
 

@@ -13,9 +13,12 @@ END
 says 2 --lisen partita node --lisen 1
 says 2 PARTITA_SECRET partita node --secret "$(<secret)"
 mv out refusal.log
+says 2 stauts partita stauts
+holds '.error.code == "invalid_argument"' status --bad
+says 2 nope.so partita dev --libraries nope.so --port "$((20000 + $$ % 8000))"
 exits 3 partita status --seeds "$host:5701" --timeout 200ms
 
-member() { start "$1" partita node -c grid.toml --listen "$host:570$1" --name "m$1"; }
+member() { start "$1" nohup partita node -c grid.toml --listen "$host:570$1" --name "m$1"; }
 member 1
 says 3 "$host:5702" partita status -c grid.toml
 member 2
@@ -23,7 +26,8 @@ member 3
 exits 0 partita wait-safe -c grid.toml --members 3 --timeout 1min
 says 3 secret partita status --seeds "$host:5701"
 # It takes the cluster's name and partitions from the member.
-PARTITA_SECRET=$(<secret) exits 0 partita --seeds "$host:5702" put texts 'a key' $'a\e[31m"value'
+kill -HUP "${pids[2]}"
+PARTITA_SECRET="$(<secret) " exits 0 partita --seeds "$host:5702" put texts 'a key' $'a\e[31m"value'
 
 export PARTITA_CONFIG=grid.toml
 [[ $(partita get texts 'a key') == $'a\e[31m"value' ]]
@@ -41,6 +45,7 @@ holds '.safe and .members == 3 and .cluster == "shop"' status
 holds '(map(.primaries) | add) == 31 and (map(select(.leader)) | length) == 1' members
 holds 'length == 31 and all(.state == "whole" and (.holders | length) == 2)' partitions
 holds 'length == 3 and all(.agree and .compared == 1)' verify
+says 2 "grid's own" partita put partita.jobs key value
 holds '. == []' jobs
 exits 1 partita recover-majority --yes
 

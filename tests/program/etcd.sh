@@ -53,6 +53,7 @@ wait_for 2
 crash etcd
 run_etcd empty
 eventually holds '.hindrance // "" | contains("lost its data")' status
+eventually grep -q "has lost the cluster's map" 1.log
 eventually exits 0 partita recover-majority --yes
 wait_for 2
 
@@ -66,6 +67,7 @@ crash 2
 member 1
 eventually holds '.members == 1 and .lost_partitions == 271' status
 stop TERM 1
+exits 1 grep advertise 1.log
 member 2
 wait_for 1
 holds '. == []' maps

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A rolling restart under load, onto a library with a new processor and a newer class version.
-libraries=('' "$3" "$4")
+old=$3 new=$4
 # shellcheck source=tests/program/support.sh
 source "$(dirname "$0")/support.sh"
 
@@ -14,15 +14,17 @@ failure_timeout = "20s"
 END
 { cat grid.toml && echo 'role = "client"'; } >client.toml
 export PARTITA_CONFIG=grid.toml
-member() { start "$1" partita node --listen "$host:570$1" --libraries "${libraries[$2]}"; }
+member() { start "$1" partita node --listen "$host:570$1" --libraries types.so; }
 upgrade() {
-  member "$1" 2
+  cp "$new" types.so # over the file that the others have loaded
+  member "$1"
   exits 0 partita wait-safe --members 3 --timeout 1min
   taken=$(test-teller client.toml note)
   notes=$((notes + taken))
 }
 
-for each in 1 2 3; do member $each 1; done
+cp "$old" types.so
+for each in 1 2 3; do member $each; done
 exits 0 partita wait-safe --members 3 --timeout 1min
 begin_load
 notes=0

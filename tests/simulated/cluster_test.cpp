@@ -9,7 +9,7 @@ namespace test {
 namespace {
 
 /// Nobody is voted out for silence, so a fault shows as it is.
-const partita::config trusting{.failure_timeout = 1h}; // NOLINT(cert-err58-cpp)
+const partita::config trusting{.failure_timeout = 1h}; // NOLINT(*-throwing-static-initialization)
 
 struct time_of_entry {
   partita::timestamp operator()(const counter& e) const { return e.now(); }

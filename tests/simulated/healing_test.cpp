@@ -115,7 +115,7 @@ TEST_CASE(
   sim.advance(1min);
   if (!is_cache) {
     const auto failure = error_of([&] { return map.execute_on_key("balance", add{5}); });
-    check_error(failure, errc::partition_lost, {"reset_lost_partitions"});
+    check_error(failure, errc::partition_lost, {"reset the lost partitions"});
     CHECK(failure.outcome() == outcome::not_applied);
     check_error(error_of([&] { return map.size(); }), errc::partition_lost);
     const auto lost = sim.client().health().lost_partitions;

@@ -312,6 +312,21 @@ TEST_CASE("the wait for a job ends when the majority is lost, and the job goes o
   CHECK(open(sim, 0).get("key-0") == 18);
 }
 
+TEST_CASE("jobs are listed while the records of others are lost") {
+  harness::cluster sim{{.members = 3}};
+  constexpr std::size_t jobs = 12;
+  for (std::size_t i = 0; i < jobs; ++i)
+    sim.node(0).submit(deposits(0, 1)).join();
+  sim.kill(1);
+  sim.kill(2);
+  sim.advance(1s);
+  sim.node(0).recover_majority();
+  sim.settle();
+  REQUIRE(sim.node(0).health().lost_partitions != 0);
+  const auto listed = sim.node(0).jobs().size();
+  CHECK((listed > 0 && listed < jobs));
+}
+
 TEST_CASE("the cluster keeps the reports of the latest jobs") {
   harness::cluster sim{{.members = 1}};
   const auto first = sim.node(0).submit(partita::dag{}).id();

@@ -30,7 +30,6 @@ struct database {
 struct watched_table : accounts_table {
   static inline int writes = 0;
 
-  std::optional<number> load(const std::string& name) { return accounts_table::load(name); }
   void store(const std::string& name, number balance, partita::timestamp stamp) {
     accounts_table::store(name, balance, stamp);
     ++writes;
