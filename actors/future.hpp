@@ -158,7 +158,7 @@ private:
   template <class Step>
   auto chain(Step step) const {
     using returned = std::invoke_result_t<Step&, detail::promised<R>&>;
-    using next_type = typename detail::flattened<returned>::type;
+    using next_type = detail::flattened<returned>::type;
     const auto& source = shared_state();
     auto next = std::make_shared<detail::promised<next_type>>();
     next->home = source->home;

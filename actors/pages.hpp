@@ -83,7 +83,7 @@ public:
 
   explicit iterator(pages all) : all_(std::move(all)), page_(all_.next()) {}
 
-  typename std::vector<T>::const_reference operator*() const { return page_[index_]; }
+  std::vector<T>::const_reference operator*() const { return page_[index_]; }
   iterator& operator++() {
     if (++index_ == page_.size()) {
       page_ = all_.next();

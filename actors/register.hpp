@@ -57,7 +57,7 @@ using bound_after =
 template <class F>
 void register_function() {
   using first = parameter<F, 0>;
-  using returned = typename member_signature<decltype(&F::operator())>::result;
+  using returned = member_signature<decltype(&F::operator())>::result;
   if constexpr (is_a<first, entry>)
     register_processor<typename first::key_type, typename first::mapped_type, bound_after<F, 1>>();
   else if constexpr (std::is_same_v<returned, bool>)
@@ -69,7 +69,7 @@ void register_function() {
 /// With the edges that carry its items, other than by key.
 template <class S>
 void register_supplier() {
-  using output = typename processor_traits<processor_of<S>>::output;
+  using output = processor_traits<processor_of<S>>::output;
   static_cast<void>(&registered<supplier_adapter<S>>::get);
   if constexpr (!std::is_void_v<output>)
     static_cast<void>(&registered<edge_adapter<output>>::get);

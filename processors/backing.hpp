@@ -42,7 +42,7 @@ class backing_for final : public backing {
 
 public:
   using key_type = owned_t<std::tuple_element_t<0, typename signature::parameters>>;
-  using mapped_type = typename signature::result::value_type;
+  using mapped_type = signature::result::value_type;
 
   explicit backing_for(S own) : own_(std::move(own)) {}
 

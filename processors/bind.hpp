@@ -27,7 +27,7 @@ template <class F>
 concept has_signature = requires { typename member_signature<decltype(&F::operator())>::result; };
 
 template <has_signature F>
-using parameters_of = typename member_signature<decltype(&F::operator())>::parameters;
+using parameters_of = member_signature<decltype(&F::operator())>::parameters;
 
 template <has_signature F>
 inline constexpr std::size_t arity_of = std::tuple_size_v<parameters_of<F>>;
@@ -99,7 +99,7 @@ struct unbound {
 };
 template <class F, class... Args>
 struct unbound<bound<F, Args...>> {
-  using type = typename unbound<F>::type;
+  using type = unbound<F>::type;
   static void add_parts(std::vector<type_tag>& parts) {
     unbound<F>::add_parts(parts);
     (unbound<Args>::add_parts(parts), ...);
@@ -131,7 +131,7 @@ auto bind(F f, Args&&... args) {
   if constexpr (sizeof...(Args) == 0) {
     return f;
   } else {
-    using result = typename detail::binding<F, Args...>::type;
+    using result = detail::binding<F, Args...>::type;
     return [&]<class... Stored>(std::type_identity<bound<F, Stored...>>) {
       // NOLINTNEXTLINE(*-c-arrays): an argument may be a string literal
       return result{std::move(f), {detail::convert<Stored>(std::forward<Args>(args))...}};

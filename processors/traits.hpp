@@ -8,7 +8,7 @@
 namespace partita::detail {
 
 template <class P>
-using core_of = typename unbound<P>::type;
+using core_of = unbound<P>::type;
 
 /// How a processor runs, and how the backups come by its changes.
 struct replication_style {
@@ -71,7 +71,7 @@ struct checked_processor<P, K, V> {
 };
 
 template <class P, class K, class V>
-using result_of = typename checked_processor<P, K, V>::result;
+using result_of = checked_processor<P, K, V>::result;
 
 /// Runs on `e` what the backups run for `processor`: itself, or what its `backup()` gives, with
 /// the arguments of the call if that takes them.

@@ -37,6 +37,7 @@ private:
     std::uint16_t stride;
     instant last;
   };
+  // NOLINTNEXTLINE(*-throwing-static-initialization): it is a constant
   static inline thread_local constinit sampling own{};
 
   static void begin_timing(call& what) noexcept;

@@ -41,7 +41,7 @@ effort effort_of(const wire::message& message, const catalog& types) {
 }
 
 void relax() noexcept {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   __builtin_ia32_pause();
 #else
   std::this_thread::yield();

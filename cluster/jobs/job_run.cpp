@@ -155,11 +155,12 @@ void job_run::on(member_id from, const wire::job_saved& saved) {
 std::optional<snapshot_taken> job_run::steer() {
   if (!snapshots_ || !deploying_.empty() || failure_)
     return std::nullopt;
-  while (const auto order = snapshots_->next_order(busy_))
+  auto& rounds = *snapshots_;
+  while (const auto order = rounds.next_order(busy_))
     tell_all(*order);
-  if (snapshots_->is_wound_down())
+  if (rounds.is_wound_down())
     fail(lost_during_job("the run"));
-  return snapshots_->next_record(busy_);
+  return rounds.next_record(busy_);
 }
 
 bool job_run::is_misplaced(const cluster_map& map) const {

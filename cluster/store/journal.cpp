@@ -1,5 +1,7 @@
 #include "partita/cluster/store/journal.hpp"
 
+#include "partita/cluster/post.hpp"
+
 namespace partita::detail {
 
 void journal::attach(std::shared_ptr<map_home> home, chain_id chain, epoch born, post& out) {

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "partita/cluster/post.hpp"
 #include "partita/cluster/store/map_home.hpp"
 #include "partita/cluster/store/store.hpp"
 
 #include <deque>
 
 namespace partita::detail {
+
+class post;
 
 /// The latest events of one map in one partition. They are numbered from 0, and an event's position
 /// is the low half of its number.

@@ -107,7 +107,7 @@ public:
     const auto number = rows.find(place, key);
     if (how.effect == effect::none || (!number && how.effect != effect::set))
       return;
-    if (how.takes_away())
+    if (number && how.takes_away())
       return drop(*number, how.removal(), run);
     if (!number)
       add(place, std::move(key), std::move(*value), how, run);

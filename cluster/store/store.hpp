@@ -31,9 +31,8 @@ using store_type = factory<store>;
 
 template <class Store, class K, class V>
 std::unique_ptr<store_type> describe_store(std::string_view role) {
-  return std::make_unique<store_type>(
-      role, parts_of<K, V>(),
-      [](iarchive&) -> std::unique_ptr<store> { return std::make_unique<Store>(); });
+  return std::make_unique<store_type>(role, parts_of<K, V>(),
+                                      [](iarchive&) { return make_as<store, Store>(); });
 }
 
 inline std::unique_ptr<store> make_store(const store_type& type) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "partita/cluster/post.hpp"
 #include "partita/cluster/store/map_store.hpp"
 
 namespace partita::detail {

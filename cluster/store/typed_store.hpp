@@ -121,7 +121,7 @@ public:
   std::unique_ptr<loan> lend(const neighbor_address& where, execution& run) override {
     const auto& key = *static_cast<const K*>(where.key);
     const auto place = where.hash.place();
-    return std::make_unique<typed_loan<K, V>>(*this, shelf_, place, key, find(place, key), run);
+    return make_as<loan, typed_loan<K, V>>(*this, shelf_, place, key, find(place, key), run);
   }
 
   journal::sieve read_sieve(iarchive& in, const catalog& types) const override {

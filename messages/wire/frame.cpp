@@ -57,6 +57,12 @@ void read_message(std::string_view payload, message& into) {
     into = detail::from_bytes<message>(payload);
 }
 
+message read_message(std::string_view payload) {
+  message read;
+  read_message(payload, read);
+  return read;
+}
+
 void frame_reader::feed(std::string_view bytes,
                         const std::function<void(std::span<const std::string_view>)>& handle) {
   read_preamble(bytes);

@@ -28,12 +28,7 @@ void write_frame(detail::buffer& out, const message& what);
 
 /// Reads the payload of a frame, or throws. The message may point into `payload`.
 void read_message(std::string_view payload, message& into);
-
-inline message read_message(std::string_view payload) {
-  message read;
-  read_message(payload, read);
-  return read;
-}
+message read_message(std::string_view payload);
 
 /// Cuts a stream into the payloads of its frames. It keeps only a frame that has arrived in part,
 /// so a length costs no memory until its bytes come.

@@ -31,7 +31,7 @@ template <class Format>
 class file_reader {
 public:
   static constexpr bool blocking = true;
-  using output = typename Format::output;
+  using output = Format::output;
 
   file_reader(std::vector<file_piece> pieces, Format format)
       : pieces_(std::move(pieces)), format_(std::move(format)) {}

@@ -24,7 +24,7 @@ template <class T, class K, class V, class Write>
 class map_writer {
 public:
   static constexpr bool is_fused = true;
-  using processor = typename std::invoke_result_t<Write&, T>::second_type;
+  using processor = std::invoke_result_t<Write&, T>::second_type;
 
   map_writer(map_name map, Write write) : name_(std::move(map)), write_(std::move(write)) {}
 

@@ -119,6 +119,24 @@ void part_file::refuse() const {
                                             std::generic_category().message(errno))};
 }
 
+class file_settler {
+public:
+  static constexpr bool blocking = true;
+
+  explicit file_settler(std::string folder) : folder_(std::move(folder)) {}
+
+  void init(const processor_context& context) { context_ = &context; }
+  void complete() const;
+
+private:
+  std::string folder_;
+  const processor_context* context_ = nullptr;
+};
+
+wire::parcel file_settlers(const std::string& folder) {
+  return pack_rule(on_each_member<file_settler>(folder).rule);
+}
+
 void file_settler::complete() const {
   const auto prefix = prefix_of(*context_);
   const auto through = context_->committed_snapshot();

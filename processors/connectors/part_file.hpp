@@ -42,19 +42,7 @@ private:
 };
 
 /// Every member runs one, so it does not matter whether they share the folder.
-class file_settler {
-public:
-  static constexpr bool blocking = true;
-
-  explicit file_settler(std::string folder) : folder_(std::move(folder)) {}
-
-  void init(const processor_context& context) { context_ = &context; }
-  void complete() const;
-
-private:
-  std::string folder_;
-  const processor_context* context_ = nullptr;
-};
+wire::parcel file_settlers(const std::string& folder);
 
 /// Throws `invalid_argument` if it would not be read back as one field.
 std::string_view checked_field(std::string_view text, std::string_view separators);

@@ -23,7 +23,7 @@ class replaying {
 
 public:
   static constexpr bool blocking = true;
-  using output = typename parameter<Fill, 2>::value_type;
+  using output = parameter<Fill, 2>::value_type;
 
   replaying(Open open, Fill fill, std::size_t count)
       : open_(std::move(open)), fill_(std::move(fill)), count_(count) {}

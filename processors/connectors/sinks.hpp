@@ -113,7 +113,7 @@ struct file_sink {
   template <class T>
   vertex_plan plan_for() const {
     auto plan = vertex_plan::of("files", everywhere<file_writer<T, Format>>(folder, format));
-    plan.settler = pack_rule(on_each_member<file_settler>(folder).rule);
+    plan.settler = file_settlers(folder);
     return plan;
   }
 };

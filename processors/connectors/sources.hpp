@@ -87,7 +87,7 @@ public:
   static_assert(has_signature<Fill>,
                 "partita: a source is filled by a function "
                 "`bool(State&, partita::outbox<T>&)`, with the types spelled out");
-  using output = typename parameter<Fill, 1>::value_type;
+  using output = parameter<Fill, 1>::value_type;
 
   built_source(Open open, Fill fill) : with_state<Open>(std::move(open)), fill_(std::move(fill)) {}
 

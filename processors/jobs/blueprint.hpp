@@ -33,7 +33,7 @@ struct vertex_plan : wire::vertex {
 
   template <class M>
   static vertex_plan of(std::string name, const M& meta) {
-    using output = typename supplied<M>::output;
+    using output = supplied<M>::output;
     vertex_plan plan{{std::move(name), supplied<M>::packed(meta)}, {}, {}};
     [&]<class... T>(std::type_identity<std::tuple<T...>>) {
       (plan.inputs.push_back(item_type::of<T>()), ...);

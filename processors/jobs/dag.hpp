@@ -96,7 +96,7 @@ public:
   template <class M>
   auto vertex(std::string name, const M& meta) {
     if constexpr (requires { typename detail::supplied<M>::output; }) {
-      using item = typename detail::supplied<M>::output;
+      using item = detail::supplied<M>::output;
       auto plan = detail::vertex_plan::of(std::move(name), meta);
       if constexpr (!std::is_void_v<item>)
         plan.collector = detail::writer_for<item>();

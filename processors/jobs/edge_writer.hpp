@@ -83,7 +83,7 @@ public:
   }
 
   std::unique_ptr<any_outbox> open(turn_state& turn, lanes& out) const override {
-    return std::make_unique<writer>(turn, out, key_);
+    return make_as<any_outbox, writer>(turn, out, key_);
   }
 
 private:

@@ -15,7 +15,7 @@ struct owning {
 };
 
 template <class T>
-using owned_item = typename owning<std::remove_cvref_t<T>>::type;
+using owned_item = owning<std::remove_cvref_t<T>>::type;
 
 template <>
 struct owning<std::string_view> {
@@ -100,7 +100,7 @@ struct applying {
 };
 
 template <class F, class T, class... Before>
-using applied = typename applying<F, T, Before...>::type;
+using applied = applying<F, T, Before...>::type;
 
 /// The key that `F` gives for a `T`, as it is kept.
 template <class F, class T>

@@ -30,32 +30,6 @@ struct placed {
   placement_rule rule;
 };
 
-/// Supplies copies of a processor, or what a function without parameters returns.
-template <class Source>
-struct repeated {
-  Source source;
-
-  auto make() const {
-    if constexpr (job_processor<Source>)
-      return source;
-    else
-      return call_shared(source);
-  }
-
-  auto get(std::size_t count) const {
-    std::vector<decltype(make())> made;
-    made.reserve(count);
-    while (made.size() < count)
-      made.push_back(make());
-    return made;
-  }
-
-  void serialize(auto& ar, unsigned) { ar & source; }
-};
-
-template <class Source>
-struct unbound<repeated<Source>> : unbound<Source> {};
-
 template <class S>
 using as_supplier = std::conditional_t<supplier<S>, S, repeated<S>>;
 

@@ -40,7 +40,7 @@ struct outbox_among<std::tuple<First, Rest...>, Otherwise>
     : outbox_among<std::tuple<Rest...>, Otherwise> {};
 
 template <class Member>
-using parameters_in = typename member_signature<Member>::parameters;
+using parameters_in = member_signature<Member>::parameters;
 
 /// What a function that restores takes: a value, or a pair of a key and a value.
 template <class Parameters>
@@ -54,7 +54,7 @@ struct piece_among<std::tuple<K, V>> {
   using type = std::pair<owned_item<K>, std::remove_cvref_t<V>>;
 };
 template <class Member>
-using piece_of = typename piece_among<parameters_in<Member>>::type;
+using piece_of = piece_among<parameters_in<Member>>::type;
 
 /// Its `inputs` are a tuple of the types of its items, and its `output` is `void` if it emits none.
 template <class P>
@@ -69,7 +69,7 @@ class processor_traits {
     else
       return std::type_identity<std::tuple<>>{};
   }
-  using process_parameters = typename decltype(of_process())::type;
+  using process_parameters = decltype(of_process())::type;
 
   static auto find_inputs() {
     if constexpr (declares_inputs<P>)
@@ -92,15 +92,15 @@ class processor_traits {
   }
 
 public:
-  using inputs = typename decltype(find_inputs())::type;
-  using output = typename decltype(find_output())::type;
+  using inputs = decltype(find_inputs())::type;
+  using output = decltype(find_output())::type;
   static constexpr bool has_state = restores_keys<P> || restores_shared<P>;
 };
 
 template <class P>
 class processor_adapter final : public step_adapter<processor_step, processor_context, P> {
-  using inputs = typename processor_traits<P>::inputs;
-  using output = typename processor_traits<P>::output;
+  using inputs = processor_traits<P>::inputs;
+  using output = processor_traits<P>::output;
   using any_output = std::conditional_t<std::is_void_v<output>, std::monostate, output>;
 
 public:
@@ -114,7 +114,8 @@ public:
                                          std::uint32_t vertex) override {
     std::unique_ptr<any_outbox> made;
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      ((I == number ? void(made = std::make_unique<inlet<I>>(*this, turn, vertex)) : void()), ...);
+      ((I == number ? void(made = make_as<any_outbox, inlet<I>>(*this, turn, vertex)) : void()),
+       ...);
     }(std::make_index_sequence<std::tuple_size_v<inputs>>{});
     if (!made)
       throw error{errc::invalid_argument, "an edge leads to an input that it lacks"};
@@ -124,7 +125,7 @@ public:
   void connect(std::span<any_outbox* const> targets, turn_state& turn) override {
     if constexpr (!std::is_void_v<output>) {
       if (targets.size() != 1)
-        fork_ = std::make_unique<fork<output>>(turn, targets);
+        fork_ = make_as<any_outbox, fork<output>>(turn, targets);
       out_ = &outbox_of<output>(fork_ ? *fork_ : *targets.front());
     }
   }

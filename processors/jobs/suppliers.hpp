@@ -6,11 +6,38 @@
 
 namespace partita::detail {
 
+/// Supplies copies of a processor, or what a function without parameters returns.
+template <class Source>
+struct repeated {
+  Source source;
+
+  auto make() const {
+    if constexpr (job_processor<Source>)
+      return source;
+    else
+      return call_shared(source);
+  }
+
+  void serialize(auto& ar, unsigned) { ar & source; }
+};
+
+template <class Source>
+struct unbound<repeated<Source>> : unbound<Source> {};
+
 template <class S>
-concept supplier = requires(S& s) { s.get(std::size_t{}).begin(); };
+concept supplier = is_a<S, repeated> || requires(S& s) { s.get(std::size_t{}).begin(); };
+
+template <class S>
+struct supplied_by {
+  using type = decltype(std::declval<S&>().get(std::size_t{}))::value_type;
+};
+template <class Source>
+struct supplied_by<repeated<Source>> {
+  using type = decltype(std::declval<repeated<Source>>().make());
+};
 
 template <supplier S>
-using processor_of = typename decltype(std::declval<S&>().get(std::size_t{}))::value_type;
+using processor_of = supplied_by<S>::type;
 
 template <class S>
 class supplier_adapter final : public step_adapter<supplier_step, supplier_context, S> {
@@ -24,8 +51,15 @@ public:
 
   std::vector<std::unique_ptr<processor_step>> get(std::size_t count) override {
     std::vector<std::unique_ptr<processor_step>> steps;
-    for (auto& made : this->object_.get(count))
-      steps.push_back(std::make_unique<processor_adapter<processor_of<S>>>(std::move(made)));
+    const auto add = [&](processor_of<S>&& made) {
+      steps.push_back(make_as<processor_step, processor_adapter<processor_of<S>>>(std::move(made)));
+    };
+    if constexpr (is_a<S, repeated>)
+      while (steps.size() < count)
+        add(this->object_.make());
+    else
+      for (auto& made : this->object_.get(count))
+        add(std::move(made));
     return steps;
   }
 };
@@ -38,7 +72,7 @@ template <class T>
 using as_optional = std::conditional_t<is_a<T, std::optional>, T, std::optional<T>>;
 
 template <meta_supplier_type M>
-using supplier_of = typename as_optional<std::decay_t<decltype(std::declval<M&>().get(
+using supplier_of = as_optional<std::decay_t<decltype(std::declval<M&>().get(
     std::span<const member>{})(std::declval<const member&>()))>>::value_type;
 
 template <class M>

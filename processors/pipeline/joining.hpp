@@ -50,7 +50,7 @@ public:
   void complete() { waiting_.drain(table_->by_key, inserting()); }
 
 private:
-  using row = typename table::matches;
+  using row = table::matches;
 
   auto inserting() {
     return [this](position place, owned_item<T>&& item) {

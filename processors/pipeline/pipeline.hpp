@@ -429,7 +429,7 @@ public:
   template <class Op>
   auto aggregate_with_late(const Op& op) const {
     const auto both = in_one_step<true>(op);
-    using either = typename decltype(both)::value_type;
+    using either = decltype(both)::value_type;
     const auto results = both.template fuse<detail::picking<either, 0>>("results");
     return std::pair{results, both.template fuse<detail::picking<either, 1>>("late")};
   }

@@ -64,7 +64,7 @@ auto find_emitted() {
 template <class T, class F, class Named>
 struct flat_mapping {
   static constexpr bool is_fused = true;
-  using output = typename decltype(find_emitted<Named, T, F>())::type;
+  using output = decltype(find_emitted<Named, T, F>())::type;
 
   F f;
 

@@ -196,7 +196,7 @@ struct comparand {
 template <class F, index_kind Index>
 class attribute {
 public:
-  using type = typename attribute_type<F>::type;
+  using type = attribute_type<F>::type;
   using given = comparand<type>;
 
   /// Equal as keys are: when they serialize the same fields.

@@ -56,10 +56,18 @@ private:
   loader load_;
 };
 
+/// With `make_unique`, a kind of pointer for each adapter is a third of what a compiler has to
+/// make.
+template <class Interface, class Adapter, class... Args>
+std::unique_ptr<Interface> make_as(Args&&... args) {
+  Interface* made = new Adapter(std::forward<Args>(args)...);
+  return std::unique_ptr<Interface>{made};
+}
+
 /// The loader of an `Adapter` that is made from a serialized `T`.
 template <class Interface, class Adapter, class T>
 std::unique_ptr<Interface> load_adapter(iarchive& in) {
-  return std::make_unique<Adapter>(in.read<T>());
+  return make_as<Interface, Adapter>(in.read<T>());
 }
 
 /// Adds `type` to the program's list.
@@ -70,14 +78,14 @@ void enlist(const registration& type, this_release built_for = {});
 template <class Adapter>
 class registered {
 public:
-  static const typename decltype(Adapter::describe())::element_type& get() {
+  static const decltype(Adapter::describe())::element_type& get() {
     static const auto* const type = Adapter::describe().release(); // outlives static nodes
     static_cast<void>(&enlisted);
     return *type;
   }
 
 private:
-  // NOLINTNEXTLINE(cert-err58-cpp): only running out of memory throws
+  // NOLINTNEXTLINE(*-throwing-static-initialization): only running out of memory throws
   static inline const bool enlisted = (enlist(get()), true);
 };
 

@@ -27,7 +27,7 @@ class session_windowing {
   using outlet = window_outlet<T, key_type, accumulator, Op, HasGroups, KeepsLate>;
 
 public:
-  using output = typename outlet::output;
+  using output = outlet::output;
 
   session_windowing(Key key, Op op, timestamp::duration gap)
       : key_(std::move(key)), op_(std::move(op)), gap_(gap) {}

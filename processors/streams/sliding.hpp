@@ -103,7 +103,7 @@ class sliding_windowing {
   using outlet = window_outlet<T, key_type, Acc, Op, HasGroups, KeepsLate>;
 
 public:
-  using output = typename outlet::output;
+  using output = outlet::output;
 
   sliding_windowing(Key key, Op op, windows::sliding shape)
       : key_(std::move(key)), op_(std::move(op)), shape_(shape), open_(shape.slide) {}
