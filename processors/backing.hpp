@@ -35,6 +35,12 @@ public:
 template <class S>
 concept loads = requires { typename member_signature<decltype(&S::load)>::result::value_type; };
 
+template <class S, class... Args>
+concept stores = requires(S& s, const Args&... args) { s.store(args...); };
+
+template <class S, class... Args>
+concept erases = requires(S& s, const Args&... args) { s.erase(args...); };
+
 template <class S>
 class backing_for final : public backing {
   static_assert(loads<S>, "partita: a backing store has `std::optional<V> load(const K&)`");
@@ -74,27 +80,22 @@ public:
 private:
   static constexpr bool writes = requires { &S::store; } || requires { &S::erase; };
 
-  template <class... Stamp>
-  static constexpr bool stores = requires(S& s, const key_type& key, const mapped_type& value,
-                                          Stamp... at) { s.store(key, value, at...); };
-  template <class... Stamp>
-  static constexpr bool erases =
-      requires(S& s, const key_type& key, Stamp... at) { s.erase(key, at...); };
   static constexpr bool is_writer =
-      (stores<> || stores<timestamp>) && (erases<> || erases<timestamp>);
+      (stores<S, key_type, mapped_type> || stores<S, key_type, mapped_type, timestamp>) &&
+      (erases<S, key_type> || erases<S, key_type, timestamp>);
   static_assert(is_writer || !writes,
                 "partita: a backing store that is written has both `store(const K&, const V&)` and "
                 "`erase(const K&)`, each of which may take a partita::timestamp as well");
 
   void store(const key_type& key, const mapped_type& value, timestamp stamp) {
-    if constexpr (stores<timestamp>)
+    if constexpr (stores<S, key_type, mapped_type, timestamp>)
       own_.store(key, value, stamp);
     else
       own_.store(key, value);
   }
 
   void erase(const key_type& key, timestamp stamp) {
-    if constexpr (erases<timestamp>)
+    if constexpr (erases<S, key_type, timestamp>)
       own_.erase(key, stamp);
     else
       own_.erase(key);

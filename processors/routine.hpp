@@ -3,6 +3,7 @@
 // Entry processors with their own types erased, so that the code that runs them is
 // compiled once for each kind of map.
 
+#include "partita/processors/builtins.hpp"
 #include "partita/processors/registry/registry.hpp"
 #include "partita/processors/traits.hpp"
 
@@ -93,6 +94,10 @@ public:
   void save(oarchive& out) const override { out << processor_; }
 
   void run(entry<K, V>& e, result_slot slot) const override {
+    if constexpr (std::is_same_v<P, builtin::get>) {
+      if (slot.live == nullptr)
+        return write_value(e, *slot.bytes);
+    }
     if constexpr (callable_on_entry<P, K, V>) {
       entry_for<P, K, V>& view = e; // NOLINT(misc-const-correctness): unless it writes
       if constexpr (std::is_void_v<result>)
@@ -108,6 +113,15 @@ public:
   }
 
 private:
+  /// The result of `get`, with no copy of the value.
+  static void write_value(const entry<K, V>& e, buffer& bytes) {
+    const auto start = bytes.size();
+    oarchive{bytes} << e.exists();
+    if (e.exists())
+      serializing("result", [&] { oarchive{bytes} << e.value(); });
+    check_size("result", bytes.size() - start, limits::value_bytes + 1);
+  }
+
   template <class R>
   static void deliver(R&& value, result_slot slot) {
     // One byte more for an optional, so that `get` can give any value.

@@ -5,7 +5,8 @@
 // Each type has an account. A run earns one credit for each entry, and costs one for each 16 µs
 // that it took. The clock is the kernel's coarse one, which is nearly free to read: it sees few
 // short runs, but charges those a whole tick, so the sum comes out right. A type starts without
-// credit, and one that stalls a thread stays on the workers until it has paid that back.
+// credit, and one that stalls a thread stays on the workers until it has paid that back. Debts do
+// not add up, so one that has long been slow, as on large values, is soon trusted again.
 
 #include "partita/processors/routine.hpp"
 
@@ -74,7 +75,7 @@ public:
 private:
   static constexpr std::int64_t microseconds_per_credit = 16;
   static constexpr std::int64_t most_credit = 4096;
-  static constexpr std::int64_t most_debt = -1'000'000;
+  static constexpr std::int64_t most_debt = 1'000'000;
 
   static std::int64_t coarse_microseconds() noexcept {
     timespec now{};
@@ -89,7 +90,8 @@ private:
     // An account that is nearly full is not written, so that threads do not fight over it.
     if (cost == 0 && before > most_credit / 2)
       return;
-    const auto after = std::clamp(before + entries_ - cost, most_debt, most_credit);
+    const auto least = std::min<std::int64_t>(before, -std::clamp(cost, most_credit, most_debt));
+    const auto after = std::clamp(before + entries_ - cost, least, most_credit);
     type_->credit.store(static_cast<std::int32_t>(after), std::memory_order_relaxed);
   }
 

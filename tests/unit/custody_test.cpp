@@ -196,7 +196,7 @@ TEST_CASE("under a keeper, nodes have only its maps, and come together after any
     if (kind == 0)
       sim.kill(victim), sim.start();
     victim.side ^= kind == 1 ? 1 : 0;
-    victim.reaches_keeper ^= kind == 2;
+    victim.reaches_keeper = victim.reaches_keeper != (kind == 2);
     sim.pass(milliseconds{sim.random() % 3000});
   }
   sim.flakiness = 1'000'000;

@@ -176,7 +176,7 @@ TEST_CASE("the sinks show one run, whichever member dies at whichever step") {
   sim.heal();
 
   CHECK(job.collect(sent) == std::vector<number>{500'000'500'000});
-  CHECK(job.report().restarts == (step == "the commit" ? 0 : 1));
+  CHECK(job.report().restarts == (step == "the commit" ? 0U : 1U));
   CHECK(counts.get("sum") == 500'000'500'000);
   CHECK(counts.get("key-0").value() + counts.get("key-1").value() + counts.get("key-2").value() ==
         499'500);
