@@ -9,6 +9,7 @@
 
 #include <charconv>
 #include <numeric>
+#include <optional>
 
 namespace partita::detail {
 namespace {
