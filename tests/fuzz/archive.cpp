@@ -63,4 +63,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   return 0;
 } catch (const partita::error&) {
   return 0;
+} catch (const std::invalid_argument&) { // how a type's own code refuses, here Boost's for bitset
+  return 0;
 }
