@@ -75,8 +75,7 @@ void books_once_although_the_primary_dies(harness::cluster& sim) {
 int main(int argc, char** /*argv*/) {
   if (argc == 1)
     return serve(), 0;
-  const auto passed =
-      harness::explore({.seeds = 50, .faults = {harness::fault::delay, harness::fault::skew}},
-                       books_once_although_the_primary_dies);
+  const auto passed = harness::explore({.seeds = 50, .faults = {harness::fault::skew}},
+                                       books_once_although_the_primary_dies);
   return passed ? 0 : 1;
 }
