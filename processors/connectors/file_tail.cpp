@@ -159,7 +159,7 @@ void file_tail::open(std::uint64_t inode) {
     reader_ = std::make_unique<line_reader>(
         file_piece{path, offset, std::min<std::uint64_t>(file.whole, offset + limits::slice_bytes),
                    file.whole},
-        *context_);
+        *context_, line_reader::cut::between_lines);
   } catch (const error&) {
     if (is_at(path, inode) && identify(path).value_or(std::pair{0, 0}).second >= file.whole)
       throw;

@@ -72,7 +72,7 @@ private:
 namespace sources {
 
 /// The lines of text files that grow, and of new files in their folders, for ever. A line counts
-/// once it has its line feed. Every member must see the same files.
+/// once it has ended. Every member must see the same files.
 template <class Tail = detail::file_tail> // so that only its users have it registered
 source<std::string_view> growing_lines(file_paths where) {
   for (auto& path : where.paths)

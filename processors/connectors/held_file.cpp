@@ -41,10 +41,13 @@ std::uint64_t held_file::fingerprint(std::uint64_t offset) const {
 }
 
 std::optional<std::uint64_t> held_file::end_of_lines(std::uint64_t from, std::uint64_t end) const {
+  from -= std::min<std::uint64_t>(from, 1);
+  if (end > from && bytes(end - 1, end) == "\r")
+    --end;
   while (end > from) {
     const auto start = end - std::min<std::uint64_t>(end - from, 16 * limits::kib);
-    if (const auto feed = bytes(start, end).rfind('\n'); feed != std::string::npos)
-      return start + feed + 1;
+    if (const auto last = bytes(start, end).find_last_of("\r\n"); last != std::string::npos)
+      return start + last + 1;
     end = start;
   }
   return std::nullopt;

@@ -20,7 +20,8 @@ public:
   /// The hash of the first bytes, and of the last before `offset`.
   std::uint64_t fingerprint(std::uint64_t offset) const;
 
-  /// Just past the last line feed between the two, if there is one.
+  /// The last place between the two where a line has ended. None has at a CR that is the last byte,
+  /// as an LF may follow.
   std::optional<std::uint64_t> end_of_lines(std::uint64_t from, std::uint64_t end) const;
 
 private:

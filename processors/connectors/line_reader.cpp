@@ -72,8 +72,11 @@ std::vector<std::vector<file_piece>> deal_files(const std::vector<file_piece>& p
   return dealt;
 }
 
-line_reader::line_reader(file_piece piece, const processor_context& context)
-    : piece_(std::move(piece)), context_(context), file_(piece_.path, std::ios::binary) {
+line_reader::line_reader(file_piece piece, const processor_context& context, cut where)
+    : piece_(std::move(piece)),
+      end_of_reading_(where == cut::anywhere ? end_of_file : piece_.size),
+      context_(context),
+      file_(piece_.path, std::ios::binary) {
   if (!file_)
     refuse_file(piece_.path, std::generic_category().message(errno));
   if (std::error_code ignored; std::filesystem::file_size(piece_.path, ignored) < piece_.size)
@@ -83,7 +86,9 @@ line_reader::line_reader(file_piece piece, const processor_context& context)
   const std::string_view head{block_.data(), filled_};
   if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff"))
     refuse_file(piece_.path, "it is UTF-16; save it as UTF-8");
-  if (piece_.begin != 0)
+  if (piece_.begin != 0 && where == cut::between_lines)
+    seek(piece_.begin);
+  else if (piece_.begin != 0)
     skip_to_first_line();
   else if (head.starts_with("\xef\xbb\xbf"))
     piece_.end = std::max<std::uint64_t>(piece_.end, (start_ = 3) + 1);
@@ -122,7 +127,8 @@ bool line_reader::read_more() {
     context_.hold(more);
     block_.resize(block_.size() + more);
   }
-  file_.read(block_.data() + filled_, static_cast<std::streamsize>(block_.size() - filled_));
+  const auto room = std::min<std::uint64_t>(block_.size(), end_of_reading_ - base_) - filled_;
+  file_.read(block_.data() + filled_, static_cast<std::streamsize>(room));
   if (file_.bad())
     refuse_file(piece_.path, "it cannot be read");
   filled_ += static_cast<std::size_t>(file_.gcount());
@@ -144,10 +150,14 @@ bool line_reader::find_feed() {
   }
 }
 
-void line_reader::skip_to_first_line() {
+void line_reader::seek(std::uint64_t place) {
   file_.clear();
-  file_.seekg(static_cast<std::streamoff>(base_ = piece_.begin - 1));
-  for (filled_ = 0; base_ + start_ < piece_.end && read_more(); start_ = filled_) {
+  file_.seekg(static_cast<std::streamoff>(base_ = place));
+  filled_ = 0;
+}
+
+void line_reader::skip_to_first_line() {
+  for (seek(piece_.begin - 1); base_ + start_ < piece_.end && read_more(); start_ = filled_) {
     if (const auto feed = std::string_view{block_.data(), filled_}.find('\n');
         feed != std::string_view::npos) {
       start_ = feed + 1;

@@ -28,8 +28,15 @@ std::vector<std::vector<file_piece>> deal_files(const std::vector<file_piece>& p
 /// A line ends with LF, CR LF or CR. A leading byte-order mark is not text.
 class line_reader {
 public:
+  /// Where a piece has been cut.
+  enum class cut : bool {
+    anywhere,
+    /// At `begin` and at `size`, past which nothing is read.
+    between_lines,
+  };
+
   /// Throws if the file cannot be read, or is UTF-16.
-  line_reader(file_piece piece, const processor_context& context);
+  line_reader(file_piece piece, const processor_context& context, cut where = cut::anywhere);
   line_reader(const line_reader&) = delete;
   line_reader& operator=(const line_reader&) = delete;
   ~line_reader() { context_.release(block_.size()); }
@@ -48,9 +55,11 @@ private:
   bool read_more();
   /// Finds the end of the next run of bytes up to an LF. False past the end of the piece.
   bool find_feed();
+  void seek(std::uint64_t place);
   void skip_to_first_line();
 
   file_piece piece_;
+  std::uint64_t end_of_reading_;
   const processor_context& context_;
   std::ifstream file_;
   std::string block_;

@@ -113,6 +113,20 @@ TEST_CASE("growing files give each whole line once, through renaming and restart
   CHECK(logs.job->status() == job_status::running);
 }
 
+TEST_CASE("a growing file's line ends at a CR once the next byte has come") {
+  followed_folder logs;
+  logs.append("a", "10\r100\r");
+  CHECK(logs.total() == 11);
+  logs.append("a", "\n1000\r");
+  CHECK(logs.total() == 111);
+  logs.append("a", "100");
+  CHECK(logs.total() == 1111);
+  logs.sim.kill(1);
+  logs.append("a", "00\n");
+  CHECK(logs.total() == 11'111);
+  CHECK(logs.job->status() == job_status::running);
+}
+
 TEST_CASE("a file that follows one which was read and removed is a new one") {
   followed_folder logs;
   CHECK(logs.total() == 1);
