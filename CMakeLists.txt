@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 file(STRINGS messages/release.hpp release REGEX "version = ")
 string(REGEX MATCH "[0-9.]+" release "${release}")
 project(partita VERSION ${release} DESCRIPTION "An in-memory data grid on CAF" LANGUAGES CXX)
@@ -47,7 +47,7 @@ foreach(layer IN LISTS partita_layers)
   target_include_directories(partita_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/stage/${layer}>)
 endforeach()
 target_include_directories(partita_plugin INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_features(partita_plugin INTERFACE cxx_std_20)
+target_compile_features(partita_plugin INTERFACE cxx_std_23)
 target_link_libraries(partita_plugin INTERFACE Boost::serialization CAF::core CAF::io CSV::csv fmt::fmt
                                                spdlog::spdlog Threads::Threads)
 # Members know each other's lambdas by it.

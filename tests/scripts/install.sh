@@ -15,7 +15,7 @@ cp "$source"/{apps/examples/hello.cpp,tests/examples/guide.cpp} "$work"
 cd "$work"
 compile() {
   read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs "$2")
-  "$compiler" -std=c++20 "$1.cpp" -o "$1" "${flags[@]}"
+  "$compiler" -std=c++23 "$1.cpp" -o "$1" "${flags[@]}"
 }
 compile guide partita-harness
 ./guide

@@ -7,11 +7,11 @@ shift
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 echo '#include <partita/partita.hpp>' >"$work/all.hpp"
-"$@" -std=c++20 "$work/all.hpp" -o "$work/all.hpp.gch" # so that it is read only once
+"$@" -std=c++23 "$work/all.hpp" -o "$work/all.hpp.gch" # so that it is read only once
 
 checked=0
 while read -r number expected; do
-  errors=$(LC_ALL=C "$@" -std=c++20 -fsyntax-only -include "$work/all.hpp" "-DMISTAKE=$number" "$source" 2>&1 | grep ' error: ' || true)
+  errors=$(LC_ALL=C "$@" -std=c++23 -fsyntax-only -include "$work/all.hpp" "-DMISTAKE=$number" "$source" 2>&1 | grep ' error: ' || true)
   if [[ $(wc -l <<<"$errors") != 1 || $errors != *"partita: "*"$expected"* ]]; then
     printf 'mistake %s should give one error with "%s", and gave:\n%s\n' "$number" "$expected" "$errors"
     exit 1
