@@ -3,6 +3,10 @@ file(STRINGS messages/release.hpp release REGEX "version = ")
 string(REGEX MATCH "[0-9.]+" release "${release}")
 project(partita VERSION ${release} DESCRIPTION "An in-memory data grid on CAF" LANGUAGES CXX)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Partita needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
 option(PARTITA_PROGRAM "Build the partita program" ${PROJECT_IS_TOP_LEVEL})
 option(PARTITA_DEMO "Build the demos" OFF)
 option(PARTITA_BENCH "Build the benchmarks" OFF)
@@ -47,7 +51,7 @@ foreach(layer IN LISTS partita_layers)
   target_include_directories(partita_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/stage/${layer}>)
 endforeach()
 target_include_directories(partita_plugin INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_features(partita_plugin INTERFACE cxx_std_23)
+target_compile_features(partita_plugin INTERFACE cxx_std_20) # all that the headers need
 target_link_libraries(partita_plugin INTERFACE Boost::serialization CAF::core CAF::io CSV::csv fmt::fmt
                                                spdlog::spdlog Threads::Threads)
 # Members know each other's lambdas by it.

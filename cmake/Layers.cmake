@@ -1,6 +1,6 @@
 # Compiles TARGET as all of the project's own code is compiled.
 function(partita_own_code target)
-  target_compile_features(${target} PUBLIC cxx_std_23)
+  target_compile_features(${target} PRIVATE cxx_std_23)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion)
 endfunction()

@@ -18,7 +18,7 @@ add_custom_command(OUTPUT "${porcupine}" COMMAND "${GO}" build -buildvcs=false -
 add_custom_target(build-porcupine DEPENDS "${porcupine}")
 
 partita_program(partita-tests "support/*.cpp;unit/*.cpp;grid/*.cpp;simulated/*.cpp;simulated/*/*.cpp;processes/*_test.cpp"
-                partita::harness partita_child nlohmann_json::nlohmann_json SQLite::SQLite3
+                partita::harness partita_child nlohmann_json::nlohmann_json SQLite3::SQLite3
                 $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 target_compile_definitions(partita-tests PRIVATE PARTITA_TEST_SERVER="$<TARGET_FILE:test-server>"
                                                  PARTITA_PORCUPINE="${porcupine}"
@@ -77,7 +77,7 @@ set_tests_properties(example-hello PROPERTIES PASS_REGULAR_EXPRESSION "^Markham 
 add_test(NAME example-manual COMMAND example-manual)
 add_test(NAME example-jobs COMMAND example-jobs "${CMAKE_CURRENT_BINARY_DIR}")
 add_test(NAME example-streams COMMAND example-streams)
-partita_program(example-maps ../apps/examples/maps.cpp SQLite::SQLite3)
+partita_program(example-maps ../apps/examples/maps.cpp SQLite3::SQLite3)
 add_test(NAME example-maps COMMAND example-maps "${CMAKE_CURRENT_BINARY_DIR}")
 partita_program(example-guide examples/guide.cpp partita::harness)
 add_test(NAME example-guide COMMAND example-guide)

@@ -1,5 +1,5 @@
 module partita/porcupine
 
-go 1.19
+go 1.27
 
-require github.com/anishathalye/porcupine v1.0.3
+require github.com/anishathalye/porcupine v1.3.1

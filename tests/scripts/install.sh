@@ -15,9 +15,9 @@ cp "$source"/{apps/examples/hello.cpp,tests/examples/guide.cpp} "$work"
 cd "$work"
 compile() {
   read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs "$2")
-  "$compiler" -std=c++23 "$1.cpp" -o "$1" "${flags[@]}"
+  "$compiler" "-std=$3" "$1.cpp" -o "$1" "${flags[@]}"
 }
-compile guide partita-harness
+compile guide partita-harness c++20
 ./guide
-compile hello partita
+compile hello partita c++23
 [[ $(./hello) == 'Markham has 5 people' ]]
