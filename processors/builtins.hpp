@@ -22,10 +22,19 @@ struct contains {
   bool operator()(const auto& e) const { return e.exists(); }
 };
 
-struct put {
+/// Stores no value but one that it is given. Copies that run it agree as well as if they had been
+/// sent that value, so they need not compare.
+struct given_value {
+  static constexpr bool deterministic = true;
+};
+
+struct put : given_value {
   static constexpr bool blind = true;
 
-  void operator()(auto& e, const auto& value) const { e.set(value); }
+  template <class V>
+  void operator()(auto& e, V&& value) const {
+    e.set(std::forward<V>(value));
+  }
 };
 
 struct erase {
@@ -40,26 +49,29 @@ struct remove {
   }
 };
 
-struct put_if_absent {
-  bool operator()(auto& e, const auto& value) const {
+struct put_if_absent : given_value {
+  template <class V>
+  bool operator()(auto& e, V&& value) const {
     const bool absent = !e.exists();
     if (absent)
-      e.set(value);
+      e.set(std::forward<V>(value));
     return absent;
   }
 };
 
-struct replace {
-  bool operator()(auto& e, const auto& value) const {
+struct replace : given_value {
+  template <class V>
+  bool operator()(auto& e, V&& value) const {
     if (e.exists())
-      e.set(value);
+      e.set(std::forward<V>(value));
     return e.exists();
   }
 };
 
-struct compare_and_replace {
-  bool operator()(auto& e, const auto& expected, const auto& value) const {
-    return e.exists() && detail::same(e.value(), expected) && replace{}(e, value);
+struct compare_and_replace : given_value {
+  template <class V>
+  bool operator()(auto& e, const auto& expected, V&& value) const {
+    return e.exists() && detail::same(e.value(), expected) && replace{}(e, std::forward<V>(value));
   }
 };
 
@@ -82,27 +94,30 @@ struct expire_after {
   }
 };
 
-struct put_for {
+struct put_for : given_value {
   static constexpr bool blind = true;
 
-  void operator()(auto& e, const auto& value, detail::any_duration life) const {
-    e.set(value);
+  template <class V>
+  void operator()(auto& e, V&& value, detail::any_duration life) const {
+    e.set(std::forward<V>(value));
     e.expire_after(life);
   }
 };
 
-struct put_if_absent_for {
-  bool operator()(auto& e, const auto& value, detail::any_duration life) const {
-    return put_if_absent{}(e, value) && expire_after{}(e, life);
+struct put_if_absent_for : given_value {
+  template <class V>
+  bool operator()(auto& e, V&& value, detail::any_duration life) const {
+    return put_if_absent{}(e, std::forward<V>(value)) && expire_after{}(e, life);
   }
 };
 
 /// Does what `Write` does, and returns the value from before.
 template <class Write>
-struct get_and {
-  auto operator()(auto& e, const auto&... values) const {
+struct get_and : given_value {
+  template <class... V>
+  auto operator()(auto& e, V&&... values) const {
     auto before = get{}(e);
-    Write{}(e, values...);
+    Write{}(e, std::forward<V>(values)...);
     return before;
   }
 };

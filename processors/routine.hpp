@@ -23,6 +23,10 @@ struct result_slot {
 class any_routine {
 public:
   virtual ~any_routine() = default;
+
+  /// Whether nothing will use it after one run, so that a value which it carries need not be
+  /// copied into the entry.
+  bool is_for_one_run = false;
 };
 
 /// What runs on entries.
@@ -99,20 +103,33 @@ public:
         return write_value(e, *slot.bytes);
     }
     if constexpr (callable_on_entry<P, K, V>) {
-      entry_for<P, K, V>& view = e; // NOLINT(misc-const-correctness): unless it writes
       if constexpr (std::is_void_v<result>)
-        call_shared(processor_, view);
+        call(e);
       else
-        deliver(call_shared(processor_, view), slot);
+        deliver(call(e), slot);
     }
   }
 
   void run_on_backup(entry<K, V>& e) const override {
-    if constexpr (callable_on_entry<P, K, V>)
+    if constexpr (carries_value)
+      static_cast<void>(call(e));
+    else if constexpr (callable_on_entry<P, K, V>)
       run_as_backup(processor_, e);
   }
 
 private:
+  static constexpr bool carries_value =
+      is_a<P, bound> && std::is_base_of_v<builtin::given_value, core_of<P>>;
+
+  decltype(auto) call(entry_for<P, K, V>& e) const {
+    if constexpr (carries_value) {
+      const auto give = [&](auto&... own) { return processor_.function(e, std::move(own)...); };
+      if (this->is_for_one_run)
+        return std::apply(give, processor_.arguments);
+    }
+    return call_shared(processor_, e);
+  }
+
   /// The result of `get`, with no copy of the value.
   static void write_value(const entry<K, V>& e, buffer& bytes) {
     const auto start = bytes.size();
@@ -132,7 +149,7 @@ private:
       serializing("result", [&] { oarchive{*slot.bytes} << value; });
   }
 
-  P processor_;
+  mutable P processor_;
 };
 
 } // namespace partita::detail

@@ -12,6 +12,7 @@ public:
   const store_type& target() const final { return typed_store<K, V>::type(); }
 
   void apply(map_store& entries, execution& run) final {
+    routine_->is_for_one_run = run.is_only_attempt;
     static_cast<typed_store<K, V>&>(entries).execute(hash_.place(), key_, *routine_,
                                                      processor->style, {.live = result_}, run);
   }
@@ -38,7 +39,7 @@ public:
 
 protected:
   // NOLINTNEXTLINE(modernize-pass-by-value): callers have only a reference
-  keyed_call(const K& key, const routine<K, V>* runs, void* result)
+  keyed_call(const K& key, routine<K, V>* runs, void* result)
       : key_(key), routine_(runs), result_(result) {}
 
   std::size_t key_size() const { return checked_size("key", key_, limits::key_bytes); }
@@ -46,7 +47,7 @@ protected:
 private:
   K key_;
   key_hash hash_;
-  const routine<K, V>* routine_;
+  routine<K, V>* routine_;
   void* result_;
 };
 

@@ -129,6 +129,7 @@ void primary::on_wake() {
 void primary::run_at_once(const wire::work& work, live_operation* live, outcome_at_once& made) {
   fresh_stamp stamp{*this};
   execution run{stamp};
+  run.is_only_attempt = true;
   copy_.stores.execute(work, live, run);
   follow_up();
   if (run.failure)

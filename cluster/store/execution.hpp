@@ -109,6 +109,8 @@ struct execution final : call_scope {
   store_set* stores = nullptr;
   /// Whether it repeats what a primary did.
   bool is_backup = false;
+  /// Whether the call ends with this run, and so is never sent or run again.
+  bool is_only_attempt = false;
   /// Whether another copy may need to know what it changed.
   bool tracks = false;
   /// Whether outcomes are compared by their values. If not, only by which entries they changed.

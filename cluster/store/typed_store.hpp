@@ -255,8 +255,11 @@ private:
       throw error{errc::map_conflict, "the processor is for a map of other types"};
   }
 
-  static routine_ptr read_routine(iarchive& in, const processor_type& kind) {
-    return routine_ptr{static_cast<const routine<K, V>*>(kind.load(in).release())};
+  /// `runs` is the number of entries that it is for.
+  static routine_ptr read_routine(iarchive& in, const processor_type& kind, std::size_t runs = 1) {
+    auto loaded = kind.load(in);
+    loaded->is_for_one_run = runs == 1;
+    return routine_ptr{static_cast<const routine<K, V>*>(loaded.release())};
   }
 
   void execute_key(iarchive& in, const processor_type& kind, execution& run) {
@@ -276,7 +279,8 @@ private:
                lookup_step::index);
     boost::container::small_vector<routine_ptr, few> processors(in.read<bool>() ? 1 : keys.size());
     const auto read = [&](const auto& first, const auto& last) {
-      std::generate(first, last, [&] { return read_routine(in, kind); });
+      const auto runs = processors.size() == 1 ? keys.size() : 1;
+      std::generate(first, last, [&] { return read_routine(in, kind, runs); });
     };
     const auto middle = processors.begin() + std::ssize(processors) / 3;
     read(processors.begin(), middle);
@@ -325,7 +329,7 @@ private:
 
   void execute_scan(iarchive& in, cursor from, const processor_type& kind, const catalog& types,
                     execution& run) {
-    const auto processor = read_routine(in, kind);
+    const auto processor = read_routine(in, kind, size());
     const bool may_ship = run.tracks && (!run.digests || kind.style.in_place);
     const scan<K, V> slice{shelf_, in, types, from, !kind.has_result && !may_ship, run};
     transaction<K, V> changes{shelf_, kind.style, run};

@@ -61,6 +61,24 @@ TEST_CASE("bulk calls take any range, an empty one too") {
   CHECK(squares.size() == 0);
 }
 
+TEST_CASE("one value that is put under many keys is whole under each, on every copy") {
+  const auto members = GENERATE(1U, 2U);
+  grid cluster{members, {.partitions = 1}};
+  const auto map = cluster[0].map<std::string, std::string>("texts");
+  const auto check_all = [&](const std::string& text) {
+    for (const auto& key : keys(3))
+      CHECK(copies(map, key) == std::vector(members, std::optional{text}));
+  };
+  for (char letter = 'a'; letter <= 'z'; ++letter) { // until it may borrow a thread too
+    const std::string shorter(100, letter);
+    const std::string longer(200, letter);
+    map.execute_on_keys(keys(3), partita::builtin::put{}, shorter);
+    check_all(shorter);
+    map.execute_on_entries(partita::bind(partita::builtin::put{}, longer));
+    check_all(longer);
+  }
+}
+
 TEST_CASE("each key may bring its own processor, but only one") {
   grid cluster;
   const auto map = cluster.open();
