@@ -25,8 +25,7 @@ void store_set::follow(map_version cluster) {
   known_maps_ = cluster_->maps_changed;
   if (!before || before->map_destroyed == cluster_->map_destroyed)
     return;
-  latest_ = nullptr;
-  by_name_.clear();
+  forget_shortcuts();
   std::erase_if(stores_, [&](const auto& each) { return is_destroyed(each.first); });
 }
 
@@ -135,18 +134,19 @@ map_store& store_set::neighbor_for(const neighbor_address& where) {
 }
 
 map_store& store_set::open(map_id map, const store_type* known) {
-  auto found = stores_.find(map);
-  if (found == stores_.end()) {
+  auto found = opened_.find(map);
+  if (found == opened_.end()) {
     const auto defined = cluster_->maps.find(map);
     if (defined == cluster_->maps.end())
       throw no_such_map();
-    slot_for(map, known != nullptr ? *known : host_.types().at<store>(defined->second.store));
-    found = stores_.find(map);
+    const auto& type = known != nullptr ? *known : host_.types().at<store>(defined->second.store);
+    auto* entries = slot_for(map, type).of_map;
+    if (entries == nullptr)
+      throw no_such_map();
+    found = opened_.emplace(map, entries).first;
   }
-  if (found->second.of_map == nullptr)
-    throw no_such_map();
   latest_map_ = map;
-  return *(latest_ = found->second.of_map);
+  return *(latest_ = found->second);
 }
 
 store_set::slot& store_set::slot_for(map_id id, const store_type& type) {
@@ -170,9 +170,14 @@ store_set::slot& store_set::slot_for(map_id id, const store_type& type) {
   return stores_.emplace(id, std::move(made)).first->second;
 }
 
-void store_set::clear() noexcept {
+void store_set::forget_shortcuts() noexcept {
   latest_ = nullptr;
+  opened_.clear();
   by_name_.clear();
+}
+
+void store_set::clear() noexcept {
+  forget_shortcuts();
   stores_.clear();
 }
 

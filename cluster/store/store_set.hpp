@@ -3,6 +3,8 @@
 #include "partita/cluster/post.hpp"
 #include "partita/cluster/store/map_store.hpp"
 
+#include <unordered_map>
+
 namespace partita::detail {
 
 /// All that stores ask of their member.
@@ -92,6 +94,7 @@ public:
 private:
   map_store& open(map_id map, const store_type* known);
   slot& slot_for(map_id id, const store_type& type);
+  void forget_shortcuts() noexcept;
   void run_processors(const wire::work& work, execution& run);
   void stage(const wire::work& work, execution& run);
   void read_events(const wire::work& work, execution& run);
@@ -102,9 +105,12 @@ private:
   epoch born_{};
   map_version cluster_;
   epoch known_maps_{};
+  std::map<map_id, slot> stores_;
+
+  // Shortcuts into those.
   map_id latest_map_{};
   map_store* latest_ = nullptr;
-  std::map<map_id, slot> stores_;
+  std::unordered_map<map_id, map_store*> opened_;
   std::map<std::string, map_store*, std::less<>> by_name_;
 };
 
