@@ -13,9 +13,6 @@ namespace partita::detail {
 
 class router;
 
-/// Whether the caller waits for the call that it makes.
-enum class manner : bool { blocking, asynchronous };
-
 /// The part of a map's handle that does not depend on its types.
 class map_core {
 public:

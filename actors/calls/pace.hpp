@@ -2,11 +2,12 @@
 
 // Which processors may run on a borrowed thread: their caller's, or the one that reads the links.
 //
-// Each type has an account. A run earns one credit for each entry, and costs one for each 16 µs
-// that it took. The clock is the kernel's coarse one, which is nearly free to read: it sees few
-// short runs, but charges those a whole tick, so the sum comes out right. A type starts without
-// credit, and one that stalls a thread stays on the workers until it has paid that back. Debts do
-// not add up, so one that has long been slow, as on large values, is soon trusted again.
+// Each type has an account. A run earns one credit for each entry and for each 16 KiB that it
+// carries, and costs one for each 16 µs that it took. The clock is the kernel's coarse one, which
+// is nearly free to read: it sees few short runs, but charges those a whole tick, so the sum comes
+// out right. A type starts without credit, and one that stalls a thread stays on the workers until
+// it has paid that back. Debts do not add up, so one that has long been slow, as on large values,
+// is soon trusted again.
 
 #include "partita/processors/routine.hpp"
 

@@ -9,7 +9,9 @@
 namespace partita::detail {
 namespace {
 
-constexpr std::size_t small_bytes = 256 * limits::kib;
+/// A thread that has read or written so much has spent as long as a quick processor takes on it.
+constexpr std::size_t small_bytes = 2 * limits::mib;
+constexpr std::size_t bytes_like_an_entry = 16 * limits::kib;
 constexpr std::int32_t few_keys = 32;
 
 effort effort_of(const wire::work& work, const processor_type* processor, std::size_t bytes) {
@@ -21,7 +23,8 @@ effort effort_of(const wire::work& work, const processor_type* processor, std::s
                         work.shape == wire::shape::checksum || keys > few_keys;
   if (is_slice || work.shape == wire::shape::settle || bytes > small_bytes)
     return {.is_small = false, .sliced = is_slice ? processor : nullptr};
-  return {work.shape == wire::shape::stage ? nullptr : processor, keys};
+  return {work.shape == wire::shape::stage ? nullptr : processor,
+          keys + static_cast<std::int32_t>(bytes / bytes_like_an_entry)};
 }
 
 effort effort_of(const wire::message& message, const catalog& types) {
@@ -32,7 +35,7 @@ effort effort_of(const wire::message& message, const catalog& types) {
     if (update->action == wire::action::pass)
       return {};
     if (update->action == wire::action::store)
-      return {.is_small = update->work.body.bytes.size() <= small_bytes / 16};
+      return {.is_small = update->work.body.bytes.size() <= bytes_like_an_entry};
     work = &update->work;
   } else {
     return {.is_small = std::holds_alternative<wire::confirmation>(message)};
@@ -124,7 +127,7 @@ bool partition_actor::turn::try_at_once(call& local, primary::outcome_at_once& m
   bool has_run = false;
   const auto attempt = [&](partition& copies) {
     if (auto* head = copies.primary_for(local.chain.family); head != nullptr && head->is_alone()) {
-      pace_meter meter{local.processor, effort_of(local.work, nullptr, 0).entries};
+      pace_meter meter{local.processor, effort_of(local.work, nullptr, local.bytes).entries};
       head->run_at_once(local.work, local.live(), made);
       owner_->count(local.work);
       owner_->note_time(local.processor, meter.finish());
@@ -135,9 +138,13 @@ bool partition_actor::turn::try_at_once(call& local, primary::outcome_at_once& m
   return has_run;
 }
 
+bool partition_actor::may_lend_to(const call& local) const noexcept {
+  return current_duty != duty::partition &&
+         suits_a_borrowed_thread(effort_of(local.work, local.processor, local.bytes));
+}
+
 partition_actor::turn partition_actor::try_borrow(const call& local, bool patience) {
-  if (current_duty == duty::partition ||
-      !suits_a_borrowed_thread(effort_of(local.work, local.processor, local.bytes)))
+  if (!may_lend_to(local))
     return {};
   // Backing off lets one borrower make many calls while the actor is in its cache.
   constexpr int longest_pause = 1024;

@@ -62,6 +62,11 @@ public:
   /// waits a moment for another borrower.
   turn try_borrow(const call& local, bool patience);
 
+  /// Whether `local` could have the turn once other threads have run.
+  bool is_worth_a_wait(const call& local) const noexcept {
+    return context_.slow != nullptr && !is_deferred_.load() && may_lend_to(local);
+  }
+
   /// Queues a call of this node. False if the mailbox is full.
   bool queue(const wire::request& request, call_ptr local);
 
@@ -161,6 +166,7 @@ private:
   }
 
   bool has_room() const noexcept;
+  bool may_lend_to(const call& local) const noexcept;
   bool suits_a_borrowed_thread(effort expected) const noexcept {
     return expected.is_small && context_.time.is_quick(expected.processor);
   }

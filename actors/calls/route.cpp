@@ -2,6 +2,8 @@
 
 #include "partita/actors/calls/map_state.hpp"
 
+#include <thread>
+
 namespace partita::detail {
 namespace {
 
@@ -150,11 +152,28 @@ void route::on_link_up(member_id peer) {
   });
 }
 
-bool route::try_at_once(call& what) {
-  if (what.min_copies > 1 || what.is_slow || is_busy_.load(std::memory_order_acquire))
+// A queue forms when a borrower loses its core. If every thread that it wakes joined it again, it
+// would never drain, at two changes of thread for each call. So those that can wait step aside.
+partition_actor::turn route::borrow(const call& what, manner how) {
+  constexpr std::chrono::milliseconds patience{1};
+  for (std::optional<instant> first;; std::this_thread::yield()) {
+    if (!is_busy_.load(std::memory_order_acquire))
+      if (auto turn = own_copy_.try_borrow(what, true))
+        return turn;
+    if (how != manner::blocking || !own_copy_.is_worth_a_wait(what))
+      return {};
+    const auto now = context_.time.now();
+    first = first.value_or(now);
+    if (now - *first > patience)
+      return {};
+  }
+}
+
+bool route::try_at_once(call& what, manner how) {
+  if (what.min_copies > 1 || what.is_slow)
     return false;
   primary::outcome_at_once made;
-  if (const auto turn = own_copy_.try_borrow(what, true); !turn || !turn.try_at_once(what, made))
+  if (const auto turn = borrow(what, how); !turn || !turn.try_at_once(what, made))
     return false;
   if (!made.failure && what.live() == nullptr)
     made.failure = hand_over(what, made.result);

@@ -39,7 +39,7 @@ public:
 
   /// Runs and finishes `what` on this thread, if its partition is local and idle and no earlier
   /// call is unfinished. One of several slices is left with the next.
-  bool try_at_once(call& what);
+  bool try_at_once(call& what, manner how);
 
   /// Takes a call that has been admitted.
   void submit(call_ptr what);
@@ -76,6 +76,7 @@ private:
 
   /// Runs `action` on the lane under the lock, and then the call that it may have borrowed for.
   void with_lane(const auto& action);
+  partition_actor::turn borrow(const call& what, manner how);
   void end(const call_ptr& what, std::optional<error> failure);
   void end_all(const std::vector<lane::dropped>& calls, const error& why);
   bool tick_lane(instant now);

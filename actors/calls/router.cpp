@@ -82,7 +82,7 @@ void router::submit(call_ptr what, std::chrono::nanoseconds timeout, manner how)
   try {
     check_open();
     what->measure();
-    if (what->live() != nullptr && try_at_once(*what))
+    if (what->live() != nullptr && try_at_once(*what, how))
       return;
     if (const auto* live = is_local ? nullptr : what->live())
       live->save(what->body);
@@ -114,7 +114,7 @@ void router::submit_all(std::span<const call_ptr> parts, const registration* pre
     try {
       auto& way = part->map->routes[part->chain.partition];
       const auto primary = way.check_open().value_or(context_.self);
-      if (std::ranges::count(checked, primary) == 0) {
+      if (!std::ranges::contains(checked, primary)) {
         if (part->processor != nullptr)
           check_known(primary, *part->processor);
         if (predicate != nullptr)
@@ -141,17 +141,17 @@ void router::submit_all(std::span<const call_ptr> parts, const registration* pre
 void router::dispatch_part(const call_ptr& part, instant deadline, manner how) {
   part->holds_turn = how == manner::asynchronous && part->processor != nullptr;
   part->work.body = {part->body.view()};
-  if (!try_at_once(*part))
+  if (!try_at_once(*part, manner::asynchronous)) // the other parts are not to wait
     dispatch(part, deadline);
 }
 
-bool router::try_at_once(call& what) const {
+bool router::try_at_once(call& what, manner how) const {
   auto& way = what.map->routes[what.chain.partition];
   if (!way.is_local() || !what.map->is_open.load(std::memory_order_acquire) ||
       !context_.in_flight.has_room())
     return false;
   what.work.map = what.map->id.load(std::memory_order_relaxed);
-  return way.try_at_once(what);
+  return way.try_at_once(what, how);
 }
 
 void router::dispatch(call_ptr what, instant deadline) {

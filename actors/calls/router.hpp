@@ -60,7 +60,7 @@ private:
   std::vector<route_set*> all_routes();
   void check_known(member_id who, const registration& type) const;
   void flush() const noexcept;
-  bool try_at_once(call& what) const;
+  bool try_at_once(call& what, manner how) const;
   void dispatch_part(const call_ptr& part, instant deadline, manner how);
   void dispatch(call_ptr what, instant deadline);
 

@@ -7,6 +7,9 @@ namespace partita::detail {
 /// Tells callers apart, for the order of their calls.
 enum class caller_id : std::uintptr_t {};
 
+/// Whether the caller waits for the call that it makes.
+enum class manner : bool { blocking, asynchronous };
+
 class map_state;
 
 /// A call to one chain, from when it is made until it ends. A call to many partitions is one of
