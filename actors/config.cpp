@@ -45,7 +45,7 @@ void check_etcd(const config& settings) {
     refuse("seeds and etcd conflict, as etcd says where the members are; set one of them");
   if (settings.role == role::witness)
     refuse("etcd and the role witness conflict, as nobody votes; leave the witness out");
-  if (settings.cluster_name.find('/') != std::string::npos)
+  if (settings.cluster_name.contains('/'))
     refuse("with etcd, cluster_name cannot have a slash");
   if (settings.etcd_certificate.empty() != settings.etcd_key.empty())
     refuse("etcd_certificate and etcd_key go together");
@@ -64,7 +64,7 @@ void take_secret_from_file(config& settings) {
   if (constexpr std::string_view mark = "\xEF\xBB\xBF"; settings.secret.starts_with(mark))
     settings.secret.erase(0, mark.size());
   boost::trim(settings.secret, std::locale::classic());
-  if (settings.secret.empty() || settings.secret.find('\0') != std::string::npos)
+  if (settings.secret.empty() || settings.secret.contains('\0'))
     refuse("secret_file must hold a line of text, in UTF-8");
 }
 

@@ -42,7 +42,7 @@ std::string describe(const map_options& options) {
     text += " and eviction least_frequent";
   if (const auto& [type, bytes] = options.store; options.store)
     text += fmt::format(" and the backing store {:04x}",
-                        hash_bytes(bytes, static_cast<std::uint64_t>(type)) >> 48U);
+                        hash_bytes(bytes, std::to_underlying(type)) >> 48U);
   return options.cache ? text + " as a cache" : text;
 }
 

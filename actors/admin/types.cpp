@@ -29,7 +29,7 @@ void load_library(const std::filesystem::path& library) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): it is per thread
   auto why = problem ? copy + ": " + problem.message() : dlerror();
   close(descriptor);
-  if (why.find("undefined symbol") != std::string::npos)
+  if (why.contains("undefined symbol"))
     why += fmt::format("; build it against Partita {}, and link a program of your own that loads "
                        "it with partita::host",
                        version);

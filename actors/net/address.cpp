@@ -73,7 +73,7 @@ address_plan resolve_addresses(asio::io_context& io, const config& settings) {
     plan.advertised = reachable("advertise", settings.advertise);
   for (const auto& text : settings.seeds) {
     const auto seed = reachable("seed", text);
-    if (std::ranges::count(plan.seeds, seed) != 0)
+    if (std::ranges::contains(plan.seeds, seed))
       refuse("seed", text, "it is listed twice");
     plan.seeds.push_back(seed);
     if (plan.listen && !plan.advertised && is_own(io, seed, *plan.listen))

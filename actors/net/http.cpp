@@ -114,7 +114,7 @@ public:
       : is_https_(url.starts_with("https://")),
         may_be_remote_(is_https_ || settings.insecure),
         timeout_(settings.failure_timeout) {
-    if (url.find('@') != std::string_view::npos)
+    if (url.contains('@'))
       throw error{errc::invalid_argument,
                   "etcd cannot name a user; set etcd_user and etcd_password"};
     if (is_https_ || url.starts_with("http://"))

@@ -56,7 +56,7 @@ verdict status_of(const survey& seen) {
   std::ranges::transform(seen.silent(), std::back_inserter(silent), label);
   const bool is_safe =
       state.is_settled() && silent.empty() &&
-      std::ranges::count(map.nodes, detail::presence::leaving, &detail::node_record::presence) == 0;
+      !std::ranges::contains(map.nodes, detail::presence::leaving, &detail::node_record::presence);
   const json data{
       {"cluster", seen.answers.begin()->second.cluster_name},
       {"safe", is_safe},

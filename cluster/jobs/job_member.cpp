@@ -174,7 +174,7 @@ void job_member::note_stream(running& job, const task_id& id) {
   if (!plan.vertices[id.vertex].stream.is_endless)
     return;
   job.streaming.insert(id);
-  if (std::ranges::count(plan.edges, id.vertex, &wire::edge::to) == 0)
+  if (!std::ranges::contains(plan.edges, id.vertex, &wire::edge::to))
     job.sources.insert(id);
 }
 

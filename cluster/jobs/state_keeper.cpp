@@ -6,7 +6,7 @@ namespace partita::detail {
 namespace {
 
 std::uint64_t sink_for(job_id job) {
-  return mix(static_cast<std::uint64_t>(job));
+  return mix(std::to_underlying(job));
 }
 
 } // namespace

@@ -34,8 +34,8 @@ bool agreement::is_quorum(const std::set<member_id>& nodes) const {
 
 cluster_map agreement::leapt(cluster_map map) const {
   const std::uint64_t leap = cluster() == cluster_id{} ? 1 : std::uint64_t{1} << 32U;
-  map.term = term{static_cast<std::uint64_t>(term_) + leap};
-  map.version = epoch{static_cast<std::uint64_t>(map.version) + leap - 1};
+  map.term = term{std::to_underlying(term_) + leap};
+  map.version = epoch{std::to_underlying(map.version) + leap - 1};
   return map;
 }
 

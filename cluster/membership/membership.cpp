@@ -354,7 +354,7 @@ void membership::found_if_pledged() {
       return;
     founders.push_back(found->second.who);
   }
-  if (std::ranges::count(founders, partita::role::member, &member::role) != 0)
+  if (std::ranges::contains(founders, partita::role::member, &member::role))
     agreement_.decree(founding_map(founders));
 }
 

@@ -75,7 +75,7 @@ private:
     const auto start = slot == 0 ? 0 : turn_.roll() % copies_.size();
     for (std::size_t step = 0; step < copies_.size(); ++step) {
       const auto who = (start + step) % copies_.size();
-      if (std::ranges::count(holders, who) == 0 && (!best || cost(who) < cost(*best)))
+      if (!std::ranges::contains(holders, who) && (!best || cost(who) < cost(*best)))
         best = who;
     }
     return best;

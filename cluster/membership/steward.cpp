@@ -103,8 +103,7 @@ private:
     if (map_.maps.size() >= limits::maps || takers_.empty() ||
         map_.find_map(wanted.name) != nullptr)
       return;
-    const auto seed =
-        static_cast<std::uint64_t>(map_.id) + static_cast<std::uint64_t>(map_.version);
+    const auto seed = std::to_underlying(map_.id) + std::to_underlying(map_.version);
     map_.maps.try_emplace(map_of(hash_bytes(wanted.name, seed)), wanted);
     map_.chains.try_emplace(wanted.family(), map_.partitions());
     map_.maps_changed = map_.version;
@@ -113,7 +112,7 @@ private:
 
   bool is_viable(const member_list& target) const {
     return !target.empty() && std::ranges::all_of(target, [&](member_id who) {
-      return std::ranges::count(takers_, who, &member::id) != 0;
+      return std::ranges::contains(takers_, who, &member::id);
     });
   }
 
@@ -198,7 +197,7 @@ private:
     auto size = std::min(present, limits::voters);
     // A lone member has a majority only with absent voters that are alive, or with leavers.
     const bool is_none_leaving =
-        std::ranges::count(map_.nodes, presence::leaving, &node_record::presence) == 0;
+        !std::ranges::contains(map_.nodes, presence::leaving, &node_record::presence);
     if (size != limits::voters && fit.size() >= 3 && (present >= 2 || is_none_leaving))
       size = 3;
     member_list chosen;

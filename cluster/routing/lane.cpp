@@ -4,7 +4,7 @@ namespace partita::detail {
 namespace {
 
 call_number advanced(call_number from, std::size_t steps) {
-  return call_number{static_cast<std::uint64_t>(from) + steps};
+  return call_number{std::to_underlying(from) + steps};
 }
 
 /// Leaves what is to be sent for the next tick.

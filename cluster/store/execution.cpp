@@ -39,7 +39,7 @@ void* execution::reach(const neighbor_address& where) {
     throw error{errc::too_large,
                 fmt::format("a processor may reach for {} neighbors", limits::neighbors)};
   // Once, as what this run has changed there must not travel ahead of it.
-  if (lender.id() != map && std::ranges::count(reached, &lender) == 0) {
+  if (lender.id() != map && !std::ranges::contains(reached, &lender)) {
     reached.push_back(&lender);
     stamp.expire(lender);
   }

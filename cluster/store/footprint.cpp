@@ -113,7 +113,7 @@ void footprint::settle(std::size_t more) noexcept {
   if (ranks_.size() <= sample || has_new_role ||
       home_->coldest[agenda_->partition].load(relaxed) == map_home::no_rank)
     publish();
-  if (is_overfull() && std::ranges::count(agenda_->overfull, home_->id) == 0)
+  if (is_overfull() && !std::ranges::contains(agenda_->overfull, home_->id))
     agenda_->overfull.push_back(home_->id);
 }
 

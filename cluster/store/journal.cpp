@@ -7,7 +7,7 @@ namespace partita::detail {
 void journal::attach(std::shared_ptr<map_home> home, chain_id chain, epoch born, post& out) {
   home_ = std::move(home);
   chain_ = chain;
-  origin_ = mix(static_cast<std::uint64_t>(home_->id) + static_cast<std::uint64_t>(born)) | 1U;
+  origin_ = mix(std::to_underlying(home_->id) + std::to_underlying(born)) | 1U;
   out_ = &out;
 }
 

@@ -73,7 +73,7 @@ public:
       if (csv_parse(&state_, text.data(), text.size(), on_field, on_record, this) != text.size())
         refuse_record(
             "a quote is out of place; put the whole field in quotes, and double those inside it");
-    is_midway_ = !has_record_ && (is_midway_ || line.find('"') != std::string_view::npos);
+    is_midway_ = !has_record_ && (is_midway_ || line.contains('"'));
     const std::span record{fields_.data(), count_};
     if (!has_record_ || std::ranges::all_of(record, &std::string::empty))
       return std::nullopt;

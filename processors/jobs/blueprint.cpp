@@ -71,7 +71,7 @@ wire::graph blueprint::graph() const {
     const auto index = static_cast<std::uint32_t>(whole.vertices.size());
     whole.vertices.push_back(static_cast<const wire::vertex&>(*vertex));
     if (const auto& collector = vertex->collector;
-        collector && std::ranges::count(whole.edges, index, &wire::edge::from) == 0)
+        collector && !std::ranges::contains(whole.edges, index, &wire::edge::from))
       whole.edges.push_back({.from = index, .to = wire::edge::submitter, .writer = *collector});
   }
   return whole;
@@ -90,7 +90,7 @@ wire::graph blueprint::checked_graph() const {
                     "is fused, so it must take a view exactly where it is given one");
   }
   for (std::uint32_t index = 0; const auto& vertex : vertices_) {
-    if (vertex->output && std::ranges::count(whole.edges, index, &wire::edge::from) == 0)
+    if (vertex->output && !std::ranges::contains(whole.edges, index, &wire::edge::from))
       refuse_vertex(vertex->name, "leads nowhere; write its items to a sink");
     for (std::size_t input = 0; input < vertex->inputs.size(); ++input)
       if (!fed.contains({index, input}))

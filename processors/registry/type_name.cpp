@@ -40,9 +40,8 @@ bool has_no_linkage(type_tag type) {
   constexpr std::array marks{
       "(anonymous namespace)", "{lambda", "{unnamed", "$_", ")::", " const::"};
   const auto name = source_name(type);
-  return std::string_view{type.info->name()}.find("Z4mainE") != std::string_view::npos ||
-         std::ranges::any_of(marks,
-                             [&](auto mark) { return name.find(mark) != std::string::npos; });
+  return std::string_view{type.info->name()}.contains("Z4mainE") ||
+         std::ranges::any_of(marks, [&](auto mark) { return name.contains(mark); });
 }
 
 bool is_same_type(type_tag a, type_tag b) {

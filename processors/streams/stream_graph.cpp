@@ -67,7 +67,7 @@ private:
   void check_stamps_at_the_source(std::uint32_t vertex) const {
     const auto task = tasks_.task_of(vertex);
     const auto& name = graph_.vertices[vertex].name;
-    if (std::ranges::count(graph_.edges, task, &wire::edge::to) != 0)
+    if (std::ranges::contains(graph_.edges, task, &wire::edge::to))
       refuse_vertex(name, "must be fused to its source, where the events still have their order");
     if (std::ranges::count_if(tasks_.vertices_in(task), [&](std::uint32_t each) {
           return graph_.vertices[each].stream.sets_time;

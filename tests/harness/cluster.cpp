@@ -331,7 +331,7 @@ void cluster::set_splits(const group& from, const group& to, bool is_split) {
 trap cluster::set_trap(detail::snare state) {
   const auto& [kind, from, to] = state.filter;
   const auto kinds = detail::narrator::kinds();
-  if (!kind.empty() && std::ranges::count(kinds, kind) == 0)
+  if (!kind.empty() && !std::ranges::contains(kinds, kind))
     throw error{errc::invalid_argument, fmt::format("there is no message {}; the kinds are {}",
                                                     detail::excerpt(kind), fmt::join(kinds, ", "))};
   if (from && to)

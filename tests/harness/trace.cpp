@@ -27,7 +27,7 @@ std::string for_mermaid(std::string_view text) {
   constexpr std::string_view syntax = "#;:<>&%$`\\{}";
   std::string safe;
   for (const char c : text)
-    safe += syntax.find(c) == std::string_view::npos ? std::string{c} : fmt::format("#{};", int{c});
+    safe += syntax.contains(c) ? fmt::format("#{};", int{c}) : std::string{c};
   return safe.empty() ? "#32;" : safe;
 }
 
@@ -43,7 +43,7 @@ void trace::add(event happened) {
     text.replace(limits::error_bytes, text.size(), "...");
   const auto is_not_utf8 = [&] {
     return std::ranges::any_of(text, [](unsigned char c) { return c > 0x7f; }) &&
-           detail::in_quotes(text).find("\\x") != std::string::npos;
+           detail::in_quotes(text).contains("\\x");
   };
   if (std::ranges::any_of(text, is_control) || is_not_utf8())
     text = detail::in_quotes(text);

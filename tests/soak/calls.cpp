@@ -137,7 +137,7 @@ private:
     for (std::size_t member = 0; member < sim_.size(); ++member) {
       const auto name = fmt::format("member {}", member);
       if (sim_.is_alive(member) &&
-          (member < founders || std::ranges::count(known, name, &partita::member::name) != 0))
+          (member < founders || std::ranges::contains(known, name, &partita::member::name)))
         return false;
     }
     return true;
@@ -146,7 +146,7 @@ private:
   /// The last to go have nobody to hand over to, even if one that is voted out is still alive.
   bool have_all_left() const {
     return std::ranges::any_of(sim_.trace().events(), [](const harness::event& e) {
-      return e.text.find(": 0 members") != std::string::npos;
+      return e.text.contains(": 0 members");
     });
   }
 

@@ -17,7 +17,7 @@ public:
   fault_dealer(const harness::search& how, std::uint64_t seed)
       : size_(how.cluster.members), choices_(seed, "faults") {
     for (std::size_t member = 0; member < size_; ++member)
-      if (std::ranges::count(how.spared, member) == 0)
+      if (!std::ranges::contains(how.spared, member))
         victims_.push_back(member);
     std::ranges::copy_if(how.faults, std::back_inserter(kinds_), [&](fault kind) {
       if (kind == fault::kill || kind == fault::freeze || kind == fault::leave)

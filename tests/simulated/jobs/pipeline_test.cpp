@@ -71,7 +71,7 @@ TEST_CASE("stateless stages are fused, and pass views and items that cannot be s
           .peek([](const auto& /*item*/) {})
           .named("last");
   const auto graph = shop.stages.to_dag().to_graphviz();
-  CHECK(graph.find("unicast") == std::string::npos);
+  CHECK(!graph.contains("unicast"));
   check_text(graph, {"flat_map-3", "last", "fused"});
   CHECK(shop.in_order(last.map(field<&std::pair<std::string_view, int>::first>)) ==
         std::vector<std::string>{"to", "to", "be", "be", "not", "not", "not"});

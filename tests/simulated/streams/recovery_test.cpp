@@ -131,7 +131,7 @@ TEST_CASE("a job whose snapshot was in a partition that is reset fails") {
   while (!spares_the_record(table.holders_of(lost)))
     ++lost;
   for (std::size_t member = 0; member < 5; ++member)
-    if (std::ranges::count(table.holders_of(lost), sim.node(member).self()) != 0)
+    if (std::ranges::contains(table.holders_of(lost), sim.node(member).self()))
       sim.kill(member);
   sim.advance(3s);
   CHECK(sim.client().reset_lost_partitions() != 0);
