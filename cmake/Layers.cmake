@@ -30,6 +30,8 @@ function(partita_layer kind folder)
   # Several sources at a time, as most of the compiler's time goes to the headers that they share.
   set_target_properties(partita_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON)
   target_compile_options(partita_${layer} PRIVATE -fno-semantic-interposition)
+  # GCC cannot see that a small_vector keeps to its own room.
+  target_compile_options(partita_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
   target_include_directories(partita_${layer} PUBLIC
                              $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/stage/${layer}>)
   target_link_libraries(partita_${layer} PUBLIC ${ARGN})

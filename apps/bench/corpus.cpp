@@ -20,7 +20,8 @@ public:
     std::vector<double> weights;
     for (std::size_t rank = 1; rank <= 100'000; ++rank) {
       weights.push_back(1.0 / static_cast<double>(rank));
-      auto& word = vocabulary_.emplace_back(1 + std::bit_width(rank) / 3 + random_() % 4, ' ');
+      const auto shortest = static_cast<std::size_t>(1 + std::bit_width(rank) / 3);
+      auto& word = vocabulary_.emplace_back(shortest + random_() % 4, ' ');
       std::ranges::generate(word, [&] { return static_cast<char>('a' + random_() % 26); });
     }
     ranks_ = {weights.begin(), weights.end()};

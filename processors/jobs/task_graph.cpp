@@ -79,7 +79,7 @@ std::string label_of(const wire::edge& edge) {
 
 task_graph::task_graph(std::size_t vertices, std::span<const wire::edge> edges)
     : edges_(edges), tasks_(vertices), members_(vertices), inputs_(vertices) {
-  std::iota(tasks_.begin(), tasks_.end(), 0);
+  std::ranges::iota(tasks_, 0U);
   std::vector<std::vector<std::uint32_t>> fused_to(vertices);
   for (std::uint32_t index = 0; index < edges.size(); ++index) {
     const auto& edge = edges[index];

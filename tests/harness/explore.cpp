@@ -27,7 +27,7 @@ public:
     auto found = run(way, &way);
     if (!found) {
       way.kept.resize(plan_faults(how_, way).size());
-      std::iota(way.kept.begin(), way.kept.end(), 0);
+      std::ranges::iota(way.kept, 0UZ);
       if (!way.kept.empty())
         found = run(way);
       if (!found)

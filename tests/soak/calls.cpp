@@ -39,11 +39,14 @@ struct append_offloaded : append {
 };
 
 /// The key's neighbor gets the token too.
-struct append_twice : append {
+struct append_twice {
+  append once;
+
   std::size_t operator()(partita::entry<int, list>& e) const {
-    append::operator()(e.neighbor<int, list>("neighbors", e.key()));
-    return append::operator()(e);
+    once(e.neighbor<int, list>("neighbors", e.key()));
+    return once(e);
   }
+  void serialize(auto& ar, unsigned) { ar & once; }
 };
 
 /// A backing store that keeps the latest write by its stamp.
@@ -127,7 +130,7 @@ private:
   bool may_have_lost_majority() const {
     const auto killed = count("is killed");
     const bool has_three_voters = sim_.size() - count("starts") > 2 && count("to leave") == 0;
-    return killed > (has_three_voters ? 1 : 0) || have_all_left();
+    return std::cmp_greater(killed, has_three_voters ? 1 : 0) || have_all_left();
   }
 
   /// Whether every seed and every member that it has heard of is gone, which no node survives.
