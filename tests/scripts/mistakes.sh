@@ -11,7 +11,7 @@ echo '#include <partita/partita.hpp>' >"$work/all.hpp"
 
 checked=0
 while read -r number expected; do
-  errors=$(LC_ALL=C "$@" -std=c++23 -fsyntax-only -include "$work/all.hpp" "-DMISTAKE=$number" "$source" 2>&1 | grep ' error: ' || true)
+  errors=$(LC_ALL=C "$@" -std=c++23 -fsyntax-only -include "$work/all.hpp" "-DMISTAKE=$number" "$source" 2>&1 | grep '^[^ ].* error: ' || true) # what is indented explains it
   if [[ $(wc -l <<<"$errors") != 1 || $errors != *"partita: "*"$expected"* ]]; then
     printf 'mistake %s should give one error with "%s", and gave:\n%s\n' "$number" "$expected" "$errors"
     exit 1
