@@ -20,7 +20,7 @@ public:
     std::vector<double> weights;
     for (std::size_t rank = 1; rank <= 100'000; ++rank) {
       weights.push_back(1.0 / static_cast<double>(rank));
-      const auto shortest = static_cast<std::size_t>(1 + std::bit_width(rank) / 3);
+      const auto shortest = 1 + static_cast<std::size_t>(std::bit_width(rank)) / 3;
       auto& word = vocabulary_.emplace_back(shortest + random_() % 4, ' ');
       std::ranges::generate(word, [&] { return static_cast<char>('a' + random_() % 26); });
     }

@@ -16,9 +16,14 @@ using length = std::uint32_t;
 
 // Every call takes three kinds of message. These do for them what the archive does for any
 // alternative of a variant, but compiled to straight code.
+#ifdef __SANITIZE_ADDRESS__ // under which that takes the compiler minutes
+#define PARTITA_STRAIGHT
+#else
+#define PARTITA_STRAIGHT [[gnu::flatten]]
+#endif
 
 template <class... Kinds>
-[[gnu::flatten]] bool write_if(detail::buffer& out, const message& what) {
+PARTITA_STRAIGHT bool write_if(detail::buffer& out, const message& what) {
   const auto write = [&](const auto* held) {
     if (held != nullptr)
       detail::oarchive{out} << static_cast<std::uint8_t>(what.index()) << *held;
@@ -28,7 +33,7 @@ template <class... Kinds>
 }
 
 template <class... Kinds>
-[[gnu::flatten]] bool read_if(std::string_view payload, message& into) {
+PARTITA_STRAIGHT bool read_if(std::string_view payload, message& into) {
   detail::iarchive in{payload};
   const auto index = in.read<std::uint8_t>();
   const auto read = [&]<class Kind>(std::type_identity<Kind>) {
