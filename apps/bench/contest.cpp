@@ -22,7 +22,7 @@ public:
         entries_(work.entries == 1 ? 1
                                    : static_cast<std::size_t>(
                                          std::ceil(static_cast<double>(work.entries) * how.scale))),
-        milliseconds_(work.is_in_survey() ? 500 : 2000) {
+        milliseconds_(work.round_milliseconds()) {
     if (work.command == "wordcount")
       text_.emplace(entries_, how.text);
   }
@@ -44,11 +44,11 @@ public:
     return true;
   }
 
-  json take_round(contestant& each) const {
+  json take_round(contestant& each, std::size_t round = 0) const {
     auto answer = each.ask(command(), [&] {
       if (work_.adds_member())
         each.add_member();
-      if (each.name() == "with metrics")
+      if (each.name() == "with metrics" && round % 10 == 0)
         each.scrape();
       if (work_.signal != 0) {
         std::this_thread::sleep_for(500ms);
@@ -121,7 +121,7 @@ std::vector<score> contest::run(const workload& work) {
   for (std::size_t round = 0; round < rules_.rounds; ++round)
     for (auto& [each, rounds] : entrants)
       rounds.push_back(work.spends_cluster() ? trial.take_round_afresh(*each)
-                                             : trial.take_round(*each));
+                                             : trial.take_round(*each, round));
   std::vector<score> scores;
   for (const auto& [each, rounds] : entrants) {
     if (!work.spends_cluster())

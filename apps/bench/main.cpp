@@ -89,7 +89,7 @@ int main(int argc, char** argv) try {
   std::vector<std::string> chosen;
   app.add_flag("--peers", with_peers, "Run Hazelcast and Ignite too");
   app.add_option("--json", json_path, "Also write the medians to this file");
-  app.add_option("--rounds", how.rounds, "Rounds of two seconds, or in the survey half of one")
+  app.add_option("--rounds", how.rounds, "Rounds, most of which take two seconds")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
   app.add_option("--scale", how.scale, "Multiplies the number of entries")

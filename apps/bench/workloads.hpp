@@ -34,6 +34,12 @@ struct workload {
   bool is_rate() const noexcept { return unit.ends_with("/s"); }
   /// Those rows are many, so their rounds are short, and they share their clusters.
   bool is_in_survey() const noexcept { return name.starts_with("survey/"); }
+  /// The overheads are smaller than a machine's drift over seconds.
+  int round_milliseconds() const noexcept {
+    if (name == "overheads")
+      return 200;
+    return is_in_survey() ? 500 : 2000;
+  }
 };
 
 std::vector<workload> all_workloads();
