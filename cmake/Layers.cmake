@@ -3,6 +3,7 @@ function(partita_own_code target)
   target_compile_features(${target} PRIVATE cxx_std_23)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>) # `__COUNTER__`
 endfunction()
 
 # Builds the program TARGET from the sources that match PATTERN. The other arguments are libraries.
