@@ -74,6 +74,7 @@ std::string display_name(type_tag type) {
   boost::replace_all(name, source_name(type_tag::of<std::string>()), "std::string");
   boost::replace_all(name, "(anonymous namespace)::", "");
   boost::replace_all(name, "partita::builtin::", "");
+  boost::replace_all(name, "$_", "lambda#"); // as Clang has it
   return name;
 }
 
