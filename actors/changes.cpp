@@ -13,6 +13,18 @@ listener::listener(std::shared_ptr<detail::feed> running)
         running.reset();
       }) {}
 
+future<void> listener::started() const {
+  return future{checked().started};
+}
+
+future<void> listener::ended() const {
+  return future{checked().ended};
+}
+
+bookmark listener::position() const {
+  return {checked().marks()};
+}
+
 void listener::stop() const {
   if (feed_)
     feed_->stop();

@@ -29,12 +29,12 @@ public:
   explicit listener(std::shared_ptr<detail::feed> running);
 
   /// Once this has ended, no later change is missed.
-  future<void> started() const { return future{checked().started}; }
+  future<void> started() const;
   /// It ends with `stop`, or else with the error that has ended the listener.
-  future<void> ended() const { return future{checked().ended}; }
+  future<void> ended() const;
 
   /// Just past the last event that its function has been given. Requires that it has started.
-  bookmark position() const { return {checked().marks()}; }
+  bookmark position() const;
 
   /// Waits for the function if another thread is in it. It is not called again.
   void stop() const;

@@ -1,5 +1,7 @@
 #include "partita/actors/health.hpp"
 
+#include "partita/messages/cluster_map.hpp"
+
 namespace partita::detail {
 
 health health_of(const cluster_map& map, member_id self, bool has_leader) {

@@ -1,8 +1,10 @@
 #pragma once
 
-#include "partita/messages/cluster_map.hpp"
+#include "partita/messages/member.hpp"
 
 #include <functional>
+#include <memory>
+#include <vector>
 
 namespace partita {
 
@@ -41,6 +43,8 @@ struct member_event {
 using subscription = std::shared_ptr<const std::function<void(const member_event&)>>;
 
 namespace detail {
+
+struct cluster_map;
 
 health health_of(const cluster_map& map, member_id self, bool has_leader);
 

@@ -1,5 +1,6 @@
 #include "partita/actors/job.hpp"
 
+#include "partita/actors/jobs/job_state.hpp"
 #include "partita/processors/jobs/task_graph.hpp"
 
 #include <algorithm>
@@ -21,6 +22,54 @@ bool is_known_to_be_over(const detail::job_state& state) {
 }
 
 } // namespace
+
+job_id job::id() const noexcept {
+  return state_->id;
+}
+
+job_report job::report() const {
+  return report_async().get();
+}
+
+job_status job::status() const {
+  return report().status;
+}
+
+std::string job::name() const {
+  return state_->name.empty() ? report().name : state_->name;
+}
+
+bool job::cancel() const {
+  return cancel_async().get();
+}
+
+future<void> job::started() const {
+  return desk_->started(state_);
+}
+
+bool job::suspend() const {
+  return suspend_async().get();
+}
+
+future<bool> job::suspend_async() const {
+  return desk_->suspend(state_);
+}
+
+bool job::resume() const {
+  return resume_async().get();
+}
+
+future<bool> job::resume_async() const {
+  return desk_->resume(id());
+}
+
+void job::join() const {
+  finished().get();
+}
+
+future<void> job::finished() const {
+  return future<void>{state_};
+}
 
 future<job_report> job::report_async() const {
   return is_known_to_be_over(*state_) ? known(*state_, state_->report) : desk_->report(id());

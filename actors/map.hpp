@@ -4,6 +4,7 @@
 #include "partita/actors/calls/typed_bulk_call.hpp"
 #include "partita/actors/changes.hpp"
 #include "partita/actors/query.hpp"
+#include "partita/processors/backing.hpp"
 #include "partita/processors/builtins.hpp"
 #include "partita/processors/query/predicates.hpp"
 

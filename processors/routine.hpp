@@ -35,12 +35,7 @@ enum class routine_kind : std::uint8_t { processor, query };
 class processor_type : public factory<any_routine> {
 public:
   processor_type(std::vector<type_tag> parts, loader load, type_tag map, replication_style how,
-                 bool returns, routine_kind what = routine_kind::processor)
-      : factory(what == routine_kind::query ? "query" : "processor", std::move(parts), load),
-        entry_type(map),
-        style(how),
-        has_result(returns),
-        kind(what) {}
+                 bool returns, routine_kind what = routine_kind::processor);
 
   const type_tag entry_type;
   const replication_style style;
@@ -61,12 +56,15 @@ public:
   virtual void save(oarchive& out) const = 0;
 };
 
+/// Throws the exception being handled, as one from serializing the `what`.
+[[noreturn]] void blame_serializing(std::string_view what);
+
 /// Runs `action`, which serializes the `what`, and names that if it throws.
 decltype(auto) serializing(std::string_view what, const auto& action) {
   try {
     return action();
   } catch (...) {
-    throw current_error(errc::serialization_failed).within("serializing the " + std::string{what});
+    blame_serializing(what);
   }
 }
 

@@ -60,6 +60,10 @@ void gathering::fail(const error& why) {
     failure_ = why;
 }
 
+error gathering::described(const call& from, const error& failure) {
+  return describe(from, failure);
+}
+
 void gathering::on_slice(const call& from, std::string_view result) {
   const std::scoped_lock lock{mutex_};
   may_have_applied_ |= !from.is_read_only();

@@ -43,6 +43,9 @@ protected:
   /// Fails the whole call, once all parts have ended.
   void fail(const error& why);
 
+  /// `failure` as the caller is to read it.
+  static error described(const call& from, const error& failure);
+
 private:
   class part;
 

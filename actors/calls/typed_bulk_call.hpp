@@ -1,7 +1,6 @@
 #pragma once
 
 #include "partita/actors/calls/keys_plan.hpp"
-#include "partita/actors/calls/map_state.hpp"
 #include "partita/actors/keyed.hpp"
 #include "partita/processors/query/filter.hpp"
 
@@ -93,7 +92,7 @@ private:
     for (iarchive in{reports}; !in.at_end();) {
       auto key = in.read<K>();
       if (const auto failure = in.read<std::optional<error>>())
-        add_error(std::move(key), describe(from, *failure));
+        add_error(std::move(key), described(from, *failure));
       else if constexpr (!std::is_void_v<R>)
         add_value(std::move(key), in.read<R>());
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "partita/actors/job.hpp"
+#include "partita/actors/jobs/job_state.hpp"
 #include "partita/cluster/post.hpp"
 
 namespace partita::detail {

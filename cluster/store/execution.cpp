@@ -47,6 +47,17 @@ void* execution::reach(const neighbor_address& where) {
   return loans.emplace_back(lender.lend(where, *this))->view();
 }
 
+void execution::note(map_id store, position place) {
+  if (tracks && store == map)
+    changed.push_back(place);
+  else if (tracks)
+    elsewhere.emplace_back(store, place);
+}
+
+void execution::add_to_log(change made) const {
+  log->push_back(std::move(made));
+}
+
 void execution::give_back_loans() {
   for (const auto& each : loans)
     each->give_back();

@@ -76,12 +76,8 @@ struct execution final : call_scope {
 
   bool has_changed() const noexcept { return !changed.empty() || !elsewhere.empty(); }
 
-  void note(map_id store, position place) {
-    if (tracks && store == map)
-      changed.push_back(place);
-    else if (tracks)
-      elsewhere.emplace_back(store, place);
-  }
+  void note(map_id store, position place);
+  void add_to_log(change made) const;
 
   /// Calls `visit` with a store and positions that it has changed there, first for its own map.
   void for_each_change(const auto& visit) const {

@@ -1,5 +1,7 @@
 #include "partita/cluster/store/footprint.hpp"
 
+#include "partita/cluster/store/map_home.hpp"
+
 #include <fmt/format.h>
 
 namespace partita::detail {

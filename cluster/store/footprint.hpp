@@ -1,9 +1,14 @@
 #pragma once
 
 #include "partita/cluster/store/agenda.hpp"
-#include "partita/cluster/store/map_home.hpp"
+#include "partita/messages/hash.hpp"
+
+#include <optional>
 
 namespace partita::detail {
+
+class map_home;
+struct gauge;
 
 /// What the rows of one table count against the limits of their map and member, and which of them
 /// is to go first. It holds nothing where there is no limit.

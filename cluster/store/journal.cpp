@@ -1,14 +1,34 @@
 #include "partita/cluster/store/journal.hpp"
 
 #include "partita/cluster/post.hpp"
+#include "partita/cluster/store/map_home.hpp"
 
 namespace partita::detail {
+
+const store_type& journal::type() {
+  return registered<journal>::get();
+}
+
+std::unique_ptr<store_type> journal::describe() {
+  return describe_store<journal, std::uint64_t, std::string>("journal");
+}
+
+journal::journal() = default;
+
+journal::~journal() {
+  book(0);
+}
 
 void journal::attach(std::shared_ptr<map_home> home, chain_id chain, epoch born, post& out) {
   home_ = std::move(home);
   chain_ = chain;
   origin_ = mix(std::to_underlying(home_->id) + std::to_underlying(born)) | 1U;
   out_ = &out;
+}
+
+buffer& journal::begin(position place) {
+  begun_.emplace_back(place, written_.size());
+  return written_;
 }
 
 void journal::commit(execution& run) {

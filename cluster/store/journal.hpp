@@ -1,12 +1,13 @@
 #pragma once
 
-#include "partita/cluster/store/map_home.hpp"
 #include "partita/cluster/store/store.hpp"
 
 #include <deque>
+#include <functional>
 
 namespace partita::detail {
 
+class map_home;
 class post;
 
 /// The latest events of one map in one partition. They are numbered from 0, and an event's position
@@ -19,23 +20,18 @@ public:
   /// Whether a reader wants an event.
   using sieve = std::function<bool(std::string_view)>;
 
-  static const store_type& type() { return registered<journal>::get(); }
-  static std::unique_ptr<store_type> describe() {
-    return describe_store<journal, std::uint64_t, std::string>("journal");
-  }
+  static const store_type& type();
+  static std::unique_ptr<store_type> describe();
 
-  journal() = default;
+  journal();
   journal(const journal&) = delete;
   journal& operator=(const journal&) = delete;
-  ~journal() override { book(0); }
+  ~journal() override;
 
   void attach(std::shared_ptr<map_home> home, chain_id chain, epoch born, post& out);
 
   /// Where the next event is to be written.
-  buffer& begin(position place) {
-    begun_.emplace_back(place, written_.size());
-    return written_;
-  }
+  buffer& begin(position place);
 
   /// Numbers those that have been begun, in an order that does not depend on the copy.
   void commit(execution& run);

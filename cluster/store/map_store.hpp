@@ -4,6 +4,7 @@
 #include "partita/cluster/store/footprint.hpp"
 #include "partita/cluster/store/journal.hpp"
 #include "partita/processors/event.hpp"
+#include "partita/processors/table/position_index.hpp"
 
 namespace partita::detail {
 
@@ -20,6 +21,14 @@ struct row_upkeep {
   detail::footprint footprint;
   /// Null if the map keeps none.
   detail::journal* journal = nullptr;
+  /// Rows that came from the primary and that this program cannot read. It still holds them.
+  std::map<position, std::string> unread;
+
+  row_upkeep();
+  ~row_upkeep();
+
+  /// Throws if a row at `place` is one of those.
+  void check_readable(position place) const;
 
   /// Whether anything here follows each change.
   bool is_used() const noexcept {
@@ -61,10 +70,10 @@ public:
   virtual void apply(std::span<const change> changes, execution& run) = 0;
 
   /// Throws if it holds entries that this program cannot read, which a scan or a count would miss.
-  virtual void check_readable() const = 0;
+  void check_readable() const;
 
   /// Of the slice that starts at `from`. Equal entries give the same on every copy.
-  virtual wire::checksum checksum(cursor from, execution& run) const = 0;
+  wire::checksum checksum(cursor from, execution& run) const;
 
   virtual const std::type_info& entry_type() const noexcept = 0;
   /// Requires that the key has the map's type.
@@ -84,6 +93,11 @@ public:
   /// Evicts a slice of entries, or fewer if that is enough. Gives a partition that is to go on.
   std::optional<partition_id> evict(execution& run);
 
+  std::map<std::string, std::string> contents() const final;
+  void save(position place, buffer& out) const final;
+  cursor save_from(cursor from, std::size_t bytes, buffer& out) const final;
+  std::vector<position> load(std::string_view values) final;
+
   map_id id() const noexcept { return upkeep.id; }
 
   row_upkeep& upkeep;
@@ -91,7 +105,24 @@ public:
 protected:
   explicit map_store(row_upkeep& of_rows) noexcept : upkeep(of_rows) {}
 
+  /// Throws unless the call can run here.
+  void check_fit(const wire::work& work, const processor_type& kind) const;
+
+  static lifetime read_life(iarchive& in);
+
+private:
+  virtual const position_index& index() const noexcept = 0;
+  virtual void write_row(std::uint32_t number, oarchive& key, oarchive& value) const = 0;
+  /// Inserts a key, a value and a life, with no event.
+  virtual void read_row(position place, iarchive& in) = 0;
+  /// With no event.
+  virtual void erase_row(std::uint32_t number) = 0;
   virtual void drop(std::uint32_t number, event_kind why, execution& run) = 0;
+
+  /// The key, and the value with its life.
+  void write(std::uint32_t number, oarchive& key, oarchive& value) const;
+  std::pair<std::string, std::string> canonical(std::uint32_t number) const;
+  void clear(position place);
 };
 
 /// A call on one key that has not been serialized, and whose result will not be.
@@ -106,9 +137,6 @@ public:
 protected:
   ~live_operation() = default;
 };
-
-/// The error for a call that needs an entry which its member holds only as bytes.
-error unreadable_entry();
 
 /// The error for a write to a chain of so many `copies`.
 error too_few_copies(std::size_t copies, std::size_t wanted);

@@ -27,6 +27,15 @@ struct checked_change {
   }
 };
 
+/// The same with them.
+template <class K, class V>
+struct checked_row {
+  position place;
+  K key;
+  V value;
+  checked_change how;
+};
+
 /// One map's rows in one partition, with all that follows their changes: expiry, limits, indexes
 /// and the journal. While it is plain, a value may be changed with no word to it.
 template <class K, class V>
@@ -38,6 +47,20 @@ public:
   ~shelf() = default;
 
   bool is_plain() const noexcept { return !upkeep.is_used() && indexes.size() == 0; }
+
+  /// Throws if this program may hold the row only as bytes.
+  std::optional<std::uint32_t> find(position place, const K& key) const {
+    if (!upkeep.unread.empty()) [[unlikely]]
+      upkeep.check_readable(place);
+    return rows.find(place, key);
+  }
+
+  [[gnu::always_inline]] void prefetch(position place, lookup_step step) const noexcept {
+    if (step == lookup_step::index)
+      rows.index().prefetch(place);
+    else if (const auto* found = rows.index().seek(place); !found->is_empty())
+      rows.prefetch(found->row);
+  }
 
   /// About the memory that the row takes, where that is counted. May throw.
   std::size_t weigh(const K& key, const V& value) const {
@@ -146,8 +169,8 @@ private:
     if (upkeep.journal != nullptr && how.effect != effect::retime)
       write_event(upkeep.journal->begin(place), kind, run.time(), key, old, value);
     if (run.log != nullptr)
-      run.log->push_back({place, detail::to_bytes(key), how.effect,
-                          how.effect == effect::set ? detail::to_bytes(*value) : "", how.life});
+      run.add_to_log({place, detail::to_bytes(key), how.effect,
+                      how.effect == effect::set ? detail::to_bytes(*value) : "", how.life});
   }
 };
 

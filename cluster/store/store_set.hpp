@@ -1,6 +1,7 @@
 #pragma once
 
 #include "partita/cluster/post.hpp"
+#include "partita/cluster/store/map_home.hpp"
 #include "partita/cluster/store/map_store.hpp"
 
 #include <unordered_map>

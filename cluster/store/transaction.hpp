@@ -1,13 +1,12 @@
 #pragma once
 
+#include "partita/cluster/store/digest.hpp"
 #include "partita/cluster/store/scan.hpp"
 
-#include <boost/container/static_vector.hpp>
-
-#include <algorithm>
-#include <functional>
-
 namespace partita::detail {
+
+/// Erasing a row renumbers the last, so the last go first.
+void sort_for_erasing(std::vector<std::uint32_t>& numbers);
 
 /// Runs processors on the entries of one slice, each key at most once.
 ///
@@ -65,7 +64,7 @@ public:
   void expect_additions(std::size_t entries) { added_.reserve(entries); }
 
   void finish() {
-    hash_scratch();
+    run_.digest += values_.finish();
     if (run_.is_backup && run_.digest != run_.expected_digest) {
       for (auto& [number, value] : overwritten_)
         shelf_.rows[number].second = std::move(value);
@@ -80,19 +79,6 @@ public:
   }
 
 private:
-  struct extent {
-    position place;
-    std::size_t start;
-    std::size_t size;
-  };
-
-  struct addition {
-    position place;
-    K key;
-    V value;
-    checked_change how;
-  };
-
   struct revision {
     std::uint32_t number;
     checked_change how;
@@ -106,7 +92,7 @@ private:
       if (how.takes_away())
         erased_.push_back(number);
     }
-    std::ranges::sort(erased_, std::greater{});
+    sort_for_erasing(erased_);
     for (const auto number : erased_)
       shelf_.erase(number);
     for (auto& [place, key, value, how] : added_)
@@ -181,28 +167,8 @@ private:
       run_.written += checked_size("value", *value, limits::value_bytes);
       return dice{place}.roll();
     }
-    add_to_scratch(place, *value);
+    run_.written += values_.add(place, *value);
     return 0;
-  }
-
-  /// Values are hashed many at a time, as reading bytes that have only just been written stalls.
-  void add_to_scratch(position place, const V& value) {
-    constexpr std::size_t batch_bytes = 2 * limits::kib;
-    if (unhashed_.size() == unhashed_.capacity() || scratch_.size() > batch_bytes)
-      hash_scratch();
-    const auto start = scratch_.size();
-    serializing("value", [&] { oarchive{scratch_, form::canonical} << value; });
-    const auto bytes = scratch_.size() - start;
-    check_size("value", bytes, limits::value_bytes);
-    run_.written += bytes;
-    unhashed_.push_back({place, start, bytes});
-  }
-
-  void hash_scratch() noexcept {
-    for (const auto& [place, start, size] : unhashed_)
-      run_.digest += hash_bytes({scratch_.data() + start, size}, place);
-    unhashed_.clear();
-    scratch_.truncate(0);
   }
 
   void note(position place, std::uint64_t digest) {
@@ -232,12 +198,20 @@ private:
   bool in_place_;
   std::optional<error> failure_;
   std::optional<V> spare_;
-  buffer scratch_;
-  boost::container::static_vector<extent, 32> unhashed_;
-  std::vector<addition> added_;
+  value_digest values_;
+  std::vector<checked_row<K, V>> added_;
   std::vector<std::uint32_t> erased_;
   boost::container::small_vector<std::pair<std::uint32_t, V>, 1> overwritten_;
   boost::container::small_vector<revision, 1> revised_;
 };
+
+template <class K, class V>
+void run_on_key(shelf<K, V>& entries, position place, const K& key, const routine<K, V>& processor,
+                const replication_style& style, result_slot result, execution& run) {
+  transaction<K, V> changes{entries, style, run};
+  if (!changes.visit(place, key, entries.find(place, key), processor, result))
+    run.failure = std::move(changes.failure());
+  changes.finish();
+}
 
 } // namespace partita::detail

@@ -101,12 +101,11 @@ private:
         own.has_more = true;
         if (++slices <= most_slices)
           asked_.emplace_back(partition,
-                              map_->template ask<builtin::get>(partition, wire::shape::contents,
-                                                               own.place.unscanned, all_values()));
+                              map_->scan(partition, wire::shape::contents, own.place.unscanned));
       } else if (own.has_more || !only_those_with_more) {
         const auto body = to_bytes(std::tuple{wire::journal_query{own.place.mark},
                                               std::optional<K>{}, std::optional<type_id>{}});
-        asked_.emplace_back(partition, map_->ask(partition, wire::shape::events, 0, body));
+        asked_.emplace_back(partition, map_->ask(nullptr, partition, wire::shape::events, 0, body));
       }
     }
   }

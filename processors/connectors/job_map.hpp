@@ -23,48 +23,50 @@ T convert_item(U&& item) {
   return static_cast<T>(std::forward<U>(item));
 }
 
+/// The body of a scan that gives every entry.
+std::string all_values();
+
 /// A map as the built-in stages use it: its calls have no deadline, and may be to one partition.
-template <class K, class V>
-class job_map {
+class any_job_map {
 public:
-  job_map(const processor_context& context, const map_name& which)
-      : context_(&context),
-        map_(partita::map<K, V>::for_job(insider::host(context).maps, which.name, which.options,
+  using handler = std::function<std::optional<error>(std::optional<error>, slice)>;
+
+  explicit any_job_map(const processor_context& of_stage) noexcept : context(of_stage) {}
+  virtual ~any_job_map() = default;
+
+  /// The processor waits for the call, and fails with it if `on_end` gives a failure. `processor`
+  /// is null if it runs none.
+  void call(const processor_type* processor, partition_id partition, wire::shape shape, cursor from,
+            std::string_view body, handler on_end) const;
+
+  /// Once the processor has its next turn, the result has the answer.
+  std::shared_ptr<slice> ask(const processor_type* processor, partition_id partition,
+                             wire::shape shape, cursor from, std::string_view body) const;
+
+  const processor_context& context;
+
+private:
+  virtual void submit(partition_call what) const = 0;
+};
+
+template <class K, class V>
+class job_map final : public any_job_map {
+public:
+  job_map(const processor_context& of_stage, const map_name& which)
+      : any_job_map(of_stage),
+        map_(partita::map<K, V>::for_job(insider::host(of_stage).maps, which.name, which.options,
                                          !which.is_written)) {}
 
   const partita::map<K, V>& handle() const noexcept { return map_; }
-  std::size_t partitions() const noexcept { return context_->table().size(); }
 
-  using handler = std::function<std::optional<error>(std::optional<error>, slice)>;
-
-  /// The processor waits for the call, and fails with it if `on_end` gives a failure. `P` is its
-  /// entry processor, if it has one.
-  template <class... P>
-  void call(partition_id partition, wire::shape shape, cursor from, std::string_view body,
-            handler on_end) const {
-    const processor_type* processor = nullptr;
-    ((processor = &routine_for<K, V, P>::type()), ...);
-    map_.core_.submit({insider::host(*context_).planned, partition, shape, processor, from, body,
-                       [report = insider::task(*context_).begin_call(),
-                        on_end = std::move(on_end)](std::optional<error> failure, slice answer) {
-                         report(on_end(std::move(failure), std::move(answer)));
-                       }});
-  }
-
-  /// Once the processor has its next turn, the result has the answer.
-  template <class... P>
-  std::shared_ptr<slice> ask(partition_id partition, wire::shape shape, cursor from,
-                             std::string_view body) const {
-    auto into = std::make_shared<slice>();
-    call<P...>(partition, shape, from, body,
-               [into](const std::optional<error>& failure, slice answer) {
-                 return *into = std::move(answer), failure;
-               });
-    return into;
+  /// Asks for a slice of its entries.
+  std::shared_ptr<slice> scan(partition_id partition, wire::shape shape, cursor from) const {
+    return ask(&routine_for<K, V, builtin::get>::type(), partition, shape, from, all_values());
   }
 
 private:
-  const processor_context* context_;
+  void submit(partition_call what) const override { map_.core_.submit(std::move(what)); }
+
   partita::map<K, V> map_;
 };
 

@@ -5,12 +5,7 @@
 
 namespace partita::detail {
 
-/// The body of a scan that gives every entry.
-inline std::string all_values() {
-  return to_bytes(std::pair{builtin::get{}, std::optional<type_id>{}});
-}
-
-/// Reads one of those.
+/// Reads one entry of a slice.
 template <class K, class V>
 std::pair<K, V> read_entry(iarchive& in) {
   auto key = in.read<K>();
@@ -56,8 +51,7 @@ private:
     constexpr std::size_t most_slices = 8;
     for (; !unread_.empty() && asked_.size() < most_slices; unread_.pop_back()) {
       const auto [partition, from] = unread_.back();
-      asked_.emplace_back(partition, map_->template ask<builtin::get>(partition, wire::shape::scan,
-                                                                      from, all_values()));
+      asked_.emplace_back(partition, map_->scan(partition, wire::shape::scan, from));
     }
   }
 

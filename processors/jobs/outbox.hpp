@@ -103,24 +103,27 @@ outbox<T>& outbox_of(any_outbox& any) {
 template <class T>
 class fork final : public outbox<T> {
 public:
-  fork(turn_state& turn, std::span<any_outbox* const> targets) : outbox<T>(turn) {
+  fork(turn_state& turn, std::span<any_outbox* const> targets)
+      : outbox<T>(turn), targets_(targets.begin(), targets.end()) {
     if (targets.size() > 1 && !std::is_copy_constructible_v<T>)
       throw error{errc::invalid_argument, "its items go several ways, and cannot be copied"};
     for (auto* each : targets)
-      targets_.push_back(&outbox_of<T>(*each));
+      static_cast<void>(outbox_of<T>(*each));
   }
 
 private:
   void take(T&& item) override {
     if constexpr (std::is_copy_constructible_v<T>) {
       for (std::size_t i = 1; i < targets_.size(); ++i)
-        targets_[i]->push(item);
+        target(i).push(item);
     }
     if (!targets_.empty())
-      targets_.front()->push(std::move(item));
+      target(0).push(std::move(item));
   }
 
-  std::vector<outbox<T>*> targets_;
+  outbox<T>& target(std::size_t number) const { return static_cast<outbox<T>&>(*targets_[number]); }
+
+  std::vector<any_outbox*> targets_;
 };
 
 } // namespace detail

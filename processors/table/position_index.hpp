@@ -29,6 +29,14 @@ public:
     return at->place >= place ? at : seek_far(at, place);
   }
 
+  /// Calls `visit` with the number of each row at `place`, until it returns true.
+  [[gnu::always_inline]] bool any_at(position place, const auto& visit) const {
+    for (const auto* at = seek(place); at->place == place && !at->is_empty(); ++at)
+      if (visit(at->row))
+        return true;
+    return false;
+  }
+
   [[gnu::always_inline]] void prefetch(position place) const noexcept {
     __builtin_prefetch(buckets_.data() + home(place));
   }

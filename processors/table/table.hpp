@@ -34,19 +34,11 @@ public:
       prefetch_bytes(rows.data(), rows.size() * sizeof(row));
   }
 
-  /// Calls `visit` with the number of each row at `place`, until it returns true.
-  [[gnu::always_inline]] bool any_at(position place, const auto& visit) const {
-    for (const auto* at = index_.seek(place); at->place == place && !at->is_empty(); ++at)
-      if (visit(at->row))
-        return true;
-    return false;
-  }
-
   /// `key` is a `K`, or a view of a string.
   template <class Key>
   [[gnu::always_inline]] std::optional<std::uint32_t> find(position place, const Key& key) const {
     std::uint32_t last = 0;
-    const bool found = any_at(place, [&](std::uint32_t number) {
+    const bool found = index_.any_at(place, [&](std::uint32_t number) {
       prefetch(last = number);
       if constexpr (std::is_same_v<Key, std::string_view>)
         return (*this)[number].first == key;
