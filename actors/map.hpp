@@ -78,7 +78,7 @@ class map {
   }
 
   auto start_each(detail::manner how, auto&& pairs) const {
-    using processor = std::decay_t<decltype(std::ranges::begin(pairs)->second)>;
+    using processor = std::decay_t<decltype((*std::ranges::begin(pairs)).second)>;
     return bulk<processor>::template on_each<processor>(
         core_, pairs, [](const processor& own, const auto& add) { add(own); },
         detail::repeats::refused, how);

@@ -17,7 +17,12 @@ add_custom_command(OUTPUT "${porcupine}" COMMAND "${GO}" build -buildvcs=false -
                    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/porcupine")
 add_custom_target(build-porcupine DEPENDS "${porcupine}")
 
-partita_program(partita-tests "support/*.cpp;unit/*.cpp;grid/*.cpp;simulated/*.cpp;simulated/*/*.cpp;processes/*_test.cpp"
+option(PARTITA_THREADED_TESTS_ONLY "Leave out the tests that run in one thread" OFF)
+set(patterns support/*.cpp grid/*.cpp processes/*_test.cpp)
+if(NOT PARTITA_THREADED_TESTS_ONLY)
+  list(APPEND patterns unit/*.cpp simulated/*.cpp simulated/*/*.cpp)
+endif()
+partita_program(partita-tests "${patterns}"
                 partita::harness partita_child nlohmann_json::nlohmann_json SQLite3::SQLite3
                 $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 target_compile_definitions(partita-tests PRIVATE PARTITA_TEST_SERVER="$<TARGET_FILE:test-server>"

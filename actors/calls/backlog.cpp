@@ -1,5 +1,6 @@
 #include "partita/actors/calls/backlog.hpp"
 
+#include "partita/actors/calls/courtesy.hpp"
 #include "partita/actors/calls/partition_actor.hpp"
 
 namespace partita::detail {
@@ -32,8 +33,10 @@ private:
       has_more = owner.run_next(*this);
     if (owner.links_ != nullptr)
       owner.links_->flush();
-    if (has_more)
-      send_mail(this, slices_are_due{});
+    if (!has_more)
+      return;
+    courtesy::give_way();
+    send_mail(this, slices_are_due{});
   }
 };
 

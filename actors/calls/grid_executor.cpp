@@ -42,7 +42,7 @@ void grid_executor::post(std::unique_ptr<continuation> work) {
 
 void grid_executor::before_sleep(const completion& awaited) {
   if (links_)
-    links_->flush(); // the call must not wait for others to go with
+    links_->flush_gathered(); // the call must not wait for others to go with
   time_->before_sleep([&] { return awaited.is_done(); }, instant::max());
 }
 

@@ -16,20 +16,16 @@
 
 namespace partita::detail {
 
+inline std::int64_t coarse_microseconds() noexcept {
+  timespec now{};
+  static_cast<void>(clock_gettime(CLOCK_MONOTONIC_COARSE, &now));
+  return now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
+}
+
 inline bool has_been_quick(const processor_type& type) noexcept {
   constexpr std::int32_t trusted_from = 32;
   return type.credit.load(std::memory_order_relaxed) >= trusted_from;
 }
-
-/// What handling a message is expected to take.
-struct effort {
-  /// Null if no processor runs, or if its time says nothing of single entries.
-  const processor_type* processor = nullptr;
-  std::int32_t entries = 1;
-  bool is_small = true;
-  /// Set if it runs on a slice of a bulk call.
-  const processor_type* sliced = nullptr;
-};
 
 /// Gives a type's later slices as many entries as take it a few milliseconds.
 inline void adapt_slices(const processor_type& type, std::uint32_t entries,
@@ -77,12 +73,6 @@ private:
   static constexpr std::int64_t microseconds_per_credit = 16;
   static constexpr std::int64_t most_credit = 4096;
   static constexpr std::int64_t most_debt = 1'000'000;
-
-  static std::int64_t coarse_microseconds() noexcept {
-    timespec now{};
-    static_cast<void>(clock_gettime(CLOCK_MONOTONIC_COARSE, &now));
-    return now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
-  }
 
   void book() noexcept {
     took_ = coarse_microseconds() - start_;

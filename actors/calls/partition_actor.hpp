@@ -1,6 +1,7 @@
 #pragma once
 
 #include "partita/actors/calls/backlog.hpp"
+#include "partita/actors/calls/effort.hpp"
 #include "partita/actors/calls/load.hpp"
 #include "partita/actors/calls/pace.hpp"
 #include "partita/actors/calls/slow_log.hpp"
@@ -160,9 +161,12 @@ private:
       context_.slow->note(type, took);
   }
 
-  void count(const wire::work& work) noexcept {
-    if (work.store != type_id{} && work.store != context_.ledger) // only its turn writes
-      calls_.store(calls() + 1, std::memory_order_relaxed);
+  /// False if the call is the grid's own.
+  bool count(const wire::work& work) noexcept {
+    if (work.store == type_id{} || work.store == context_.ledger)
+      return false;
+    calls_.store(calls() + 1, std::memory_order_relaxed); // only its turn writes
+    return true;
   }
 
   bool has_room() const noexcept;

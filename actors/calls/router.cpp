@@ -97,7 +97,7 @@ void router::submit(call_ptr what, std::chrono::nanoseconds timeout, manner how)
   if (is_local || context_.links == nullptr)
     return;
   if (how == manner::blocking)
-    context_.links->flush();
+    context_.links->hurry(context_.in_flight.unanswered());
   else
     context_.links->gather(context_.in_flight.unanswered());
 }

@@ -1,5 +1,6 @@
 #include "partita/actors/jobs/task_actors.hpp"
 
+#include "partita/actors/calls/courtesy.hpp"
 #include "partita/actors/futures/this_thread.hpp"
 
 namespace partita::detail {
@@ -24,6 +25,8 @@ public:
       has_had_a_turn_ = order != nullptr && *order == task_order::turn;
       const on_duty working{duty_};
       state().on(std::move(event.content));
+      if (has_had_a_turn_)
+        courtesy::give_way();
     }};
   }
 

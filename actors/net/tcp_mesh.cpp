@@ -107,6 +107,16 @@ public:
       flush_soon();
   }
 
+  void flush_gathered() noexcept override {
+    if (gathered_.load() != 0)
+      flush();
+  }
+
+  void hurry(std::size_t unanswered) override {
+    constexpr std::size_t crowd = 12;
+    unanswered < crowd ? flush() : flush_soon();
+  }
+
   bool has_room_for(member_id who) const noexcept override {
     const auto* out = outlets_.find(who);
     return out != nullptr && out->has_room();

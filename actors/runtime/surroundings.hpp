@@ -54,8 +54,14 @@ public:
 
   /// Takes over from a caller that has sent a call while `corked`, and will not wait for it. The
   /// call is written at once if few of the node's `unanswered` calls are under way. Otherwise it
-  /// goes with others: when an answer comes, when there are many, or at the next `flush`.
-  virtual void gather(std::size_t unanswered) = 0;
+  /// goes with others: when an answer comes, when there are many, or at the next flush.
+  virtual void gather(std::size_t /*unanswered*/) {}
+  /// Flushes, if any call has been left to wait so.
+  virtual void flush_gathered() noexcept {}
+
+  /// Takes over from one that will wait. Its thread writes the call, unless so many are under way
+  /// that the links' thread had better write several at once.
+  virtual void hurry(std::size_t /*unanswered*/) {}
 
   /// Closes every link. The listener hears nothing after that.
   virtual void stop() = 0;

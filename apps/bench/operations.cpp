@@ -39,6 +39,15 @@ struct is_round {
   }
 };
 
+future<std::ptrdiff_t> count_items(pages<std::pair<std::string, city>> all) {
+  for (std::ptrdiff_t count = 0;;) {
+    const auto more = std::ssize(co_await all.next_async());
+    if (more == 0)
+      co_return count;
+    count += more;
+  }
+}
+
 bool toss() {
   static thread_local detail::dice coin{1};
   return coin.roll() % 2 == 0;
@@ -86,11 +95,16 @@ drivers bulk_operations(const city_set& data) {
   const auto entries = [=, &data](std::size_t first) {
     return batch(first, [&](std::size_t n) { return std::pair{data.key(n), data.value(n)}; });
   };
+  const auto processors = [=, &data](std::size_t first) {
+    return batch(first, [&](std::size_t n) { return std::pair{data.key(n), raise{}}; });
+  };
   const auto is_whole = [&](std::size_t, const auto& found) {
     return found.size() == std::min(batch_keys, data.size());
   };
   return {{"execute-on-keys",
            twins(data, TWINS(execute_on_keys, submit_to_keys, keys(n), raise{}), is_whole)},
+          {"execute-on-each",
+           twins(data, TWINS(execute_on_each, submit_to_each, processors(n)), is_whole)},
           {"get-all", twins(data, TWINS(get_all, get_all_async, keys(n)), is_whole)},
           {"put-all", twins(data, TWINS(put_all, put_all_async, entries(n)))},
           {"put-or-remove-all", twins(
@@ -122,6 +136,16 @@ drivers whole_map_operations(const city_set& data) {
        twins(data, TWINS(execute_on_entries, submit_to_entries, raise_quietly{}),
              [](std::size_t, const auto& failures) { return failures.empty(); })},
       {"size", twins(data, TWINS(size, size_async), is(size))},
+      {"pages",
+       twins(
+           data,
+           [](const auto& in, const auto&, std::size_t) {
+             return std::ranges::distance(in.query());
+           },
+           [](const auto& in, const auto&, std::size_t) { return count_items(in.query().pages()); },
+           is(size))},
+      {"count", twins(data, TWINS(query(is_round{}).count, query(is_round{}).count_async),
+                      is((size + 99) / 100))},
       {"filter", twins(data,
                        TWINS(query(is_round{}).values().to_vector,
                              query(is_round{}).values().to_vector_async),
@@ -150,7 +174,7 @@ std::optional<std::size_t> growth_by(const std::string& operation, std::size_t e
     return std::nullopt;
   if (operation == "execute-on-entries")
     return entries;
-  if (operation == "execute-on-keys")
+  if (operation == "execute-on-keys" || operation == "execute-on-each")
     return std::min(batch_keys, entries);
   const auto raising = {"execute", "compute", "renew", "edit-in-place"};
   return std::ranges::count(raising, operation);

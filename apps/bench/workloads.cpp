@@ -78,9 +78,10 @@ void survey_operations(catalogue& all, const std::string& place, std::size_t mem
        {"execute", "compute", "get", "contains", "put", "put-with-life", "get-and-put",
         "put-if-absent", "replace", "compare-and-replace", "expire-after", "put-or-remove"})
     add(operation, 2, 256, "calls/s");
-  for (const auto* operation : {"execute-on-keys", "get-all", "put-all", "put-or-remove-all"})
+  for (const auto* operation :
+       {"execute-on-keys", "execute-on-each", "get-all", "put-all", "put-or-remove-all"})
     add(operation, 1, 4, "entries/s");
-  for (const auto* operation : {"execute-on-entries", "filter", "size"})
+  for (const auto* operation : {"execute-on-entries", "filter", "count", "pages", "size"})
     add(operation, 1, 4, "ms");
 }
 

@@ -124,7 +124,7 @@ private:
     for (auto i = from; i < keys.size() && found.size() <= run_.most_entries; ++i)
       shelf_.prefetch(found.emplace_back(key_hash::of<K>(keys[i]).place(), std::nullopt).first,
                       lookup_step::index);
-    std::vector<routine_ptr> processors(in_.read<bool>() ? 1 : keys.size());
+    boost::container::small_vector<routine_ptr, few> processors(in_.read<bool>() ? 1 : keys.size());
     for (std::size_t i = 0; i < processors.size(); ++i) {
       if (i == processors.size() / 3)
         for (const auto& each : found)

@@ -68,6 +68,13 @@ private:
       constexpr auto width = sizeof(typename T::value_type);
       x.resize(load_length(width));
       load_binary(x.data(), x.size() * width);
+    } else if constexpr (is_a<T, std::vector>) {
+      constexpr auto trusted = 4 * limits::kib / sizeof(typename T::value_type);
+      auto n = load_length();
+      x.clear();
+      x.reserve(std::min(n, trusted));
+      for (; n != 0; --n)
+        x.push_back(read<typename T::value_type>());
     } else if constexpr (ordered_container<T> || unordered_container<T>) {
       x.clear();
       for (auto n = load_length(); n != 0; --n)

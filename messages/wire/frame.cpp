@@ -16,7 +16,7 @@ using length = std::uint32_t;
 
 // Every call takes three kinds of message. These do for them what the archive does for any
 // alternative of a variant, but compiled to straight code.
-#ifdef __SANITIZE_ADDRESS__ // under which that takes the compiler minutes
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) // it would compile for minutes
 #define PARTITA_STRAIGHT
 #else
 #define PARTITA_STRAIGHT [[gnu::flatten]]

@@ -44,7 +44,6 @@ public:
   /// All nodes are one program.
   bool knows(member_id /*peer*/, type_id /*type*/) const noexcept override { return true; }
   void flush() noexcept override {}
-  void gather(std::size_t /*unanswered*/) override {}
 
   void stop() override {
     if (auto* whole = std::exchange(whole_, nullptr))

@@ -21,7 +21,7 @@ final class HazelcastGrid implements Grid {
 
   /** Those that look into values where they lie, and so do better with objects than with bytes. */
   private static final Set<String> LOOKING =
-      Set.of("execute", "compute", "execute-on-keys", "execute-on-entries", "filter");
+      Set.of("execute", "compute", "execute-on-keys", "execute-on-entries", "filter", "count");
 
   private final HazelcastInstance hazelcast;
   private final String address;

@@ -3,6 +3,7 @@ package partita.bench;
 import static java.util.concurrent.TimeUnit.HOURS;
 
 import com.hazelcast.aggregation.Aggregator;
+import com.hazelcast.aggregation.Aggregators;
 import com.hazelcast.config.IndexType;
 import com.hazelcast.core.HazelcastInstance;
 import com.hazelcast.function.BiFunctionEx;
@@ -15,6 +16,7 @@ import com.hazelcast.query.Predicates;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -100,6 +102,12 @@ final class HazelcastMaps implements Maps {
       case "execute-on-entries" -> Operation.of(n -> map.executeOnEntries(RAISE_QUIETLY), null);
       case "size" -> Operation.giving(data.entries, n -> map.size(), null);
       case "filter" -> Operation.giving((data.entries + 99) / 100, n -> count(new IsRound()), null);
+      case "count" ->
+          Operation.giving(
+              (data.entries + 99L) / 100,
+              n -> map.aggregate(Aggregators.count(), new IsRound()),
+              null);
+      case "pages" -> Operation.giving(data.entries, n -> count(map.iterator(1024)), null);
       case "range" -> Operation.giving(data.width, n -> count(range(n)), null);
       case "aggregate" -> Operation.giving(data.firstTotal(), n -> total(), null);
       default -> null;
@@ -181,6 +189,14 @@ final class HazelcastMaps implements Maps {
     int found = 0;
     for (Object value : in(0).values(wanted)) {
       found += Counted.countOf(value) >= 0 ? 1 : 0;
+    }
+    return found;
+  }
+
+  private static int count(Iterator<Map.Entry<Object, Object>> entries) {
+    int found = 0;
+    while (entries.hasNext()) {
+      found += Counted.countOf(entries.next().getValue()) >= 0 ? 1 : 0;
     }
     return found;
   }

@@ -142,6 +142,7 @@ final class IgniteMaps implements Maps {
                   n -> cache.removeAllAsync(data.sortedKeys(n))::get));
       case "execute-on-entries" -> Operation.ofVoid(n -> raiseAll(caller, cache.getName()), null);
       case "size" -> Operation.giving(data.entries, n -> cache.size(), n -> cache.sizeAsync()::get);
+      case "pages" -> Operation.giving(data.firstTotal(), n -> total(), null);
       case "filter" ->
           Operation.giving(
               (data.entries + 99) / 100,
