@@ -78,7 +78,11 @@ class map {
   }
 
   auto start_each(detail::manner how, auto&& pairs) const {
-    using processor = std::decay_t<decltype((*std::ranges::begin(pairs)).second)>;
+    const auto second = [](const auto& pair) {
+      const auto& [key, own] = pair;
+      return std::type_identity<std::decay_t<decltype(own)>>{};
+    };
+    using processor = decltype(second(*std::ranges::begin(pairs)))::type;
     return bulk<processor>::template on_each<processor>(
         core_, pairs, [](const processor& own, const auto& add) { add(own); },
         detail::repeats::refused, how);

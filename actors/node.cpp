@@ -6,6 +6,8 @@
 #include "partita/actors/net/tcp_mesh.hpp"
 #include "partita/actors/runtime/runtime.hpp"
 
+#include <spdlog/logger.h>
+
 #include <thread>
 
 namespace partita {
@@ -39,6 +41,8 @@ public:
     member->leave();
     metrics_.reset();
     member->stop();
+    if (own_)
+      warn_of_living_actors();
   }
 
   /// A thread that the actors need cannot wait for them, so another does.
@@ -50,6 +54,17 @@ public:
   }
 
 private:
+  /// The end of an actor system waits for them, with no word.
+  void warn_of_living_actors() const {
+    using namespace std::chrono_literals;
+    const auto deadline = std::chrono::steady_clock::now() + 2s;
+    for (; system.registry().running() != 0; std::this_thread::sleep_for(1ms))
+      if (std::chrono::steady_clock::now() > deadline)
+        return member->settings().logger->warn(
+            "the node waits for {} of your actors to end; send them caf::anon_send_exit first",
+            system.registry().running());
+  }
+
   void start(config settings) {
     detail::register_types(settings.libraries);
     detail::catalog types;

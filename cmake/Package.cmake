@@ -4,6 +4,10 @@ set(debian "${CMAKE_CURRENT_LIST_DIR}/debian")
 install(FILES "${debian}/partita.service" DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
 install(FILES "${debian}/partita.toml" DESTINATION /etc/partita COMPONENT service EXCLUDE_FROM_ALL)
 install(DIRECTORY docs DESTINATION share/doc/partita COMPONENT service EXCLUDE_FROM_ALL)
+foreach(linked IN ITEMS apps/demo apps/examples apps/services apps/support tests/examples)
+  install(DIRECTORY ${linked}/ DESTINATION share/doc/partita/${linked} COMPONENT service EXCLUDE_FROM_ALL
+          FILES_MATCHING PATTERN "*pp")
+endforeach()
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/partita COMPONENT service EXCLUDE_FROM_ALL)
 
 # A server's C++ runtime may be older than the compiler's, so the program brings its own.

@@ -2,8 +2,9 @@
 
 namespace partita::detail {
 
-void refuse_absent_entry() {
-  throw error{errc::no_entry, "the key has no value; ask exists() before value() or edit()"};
+void refuse_absent_entry(const call_scope& of) {
+  throw error{errc::no_entry,
+              of.subject() + " has no value; ask exists() before value() or edit()"};
 }
 
 void refuse_eviction() {

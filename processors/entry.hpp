@@ -28,6 +28,8 @@ public:
   virtual std::uint64_t seed() = 0;
 
   virtual bool is_for_map(std::string_view name) = 0;
+  /// Whose key it is, for an error.
+  virtual std::string subject() const { return "the key"; }
   /// Gives the `entry`, which lasts until the processor returns, or throws.
   virtual void* reach(const neighbor_address& where) = 0;
 
@@ -110,7 +112,7 @@ private:
   old_value old_ = old_value::untouched;
 };
 
-[[noreturn]] void refuse_absent_entry();
+[[noreturn]] void refuse_absent_entry(const call_scope& of);
 [[noreturn]] void refuse_eviction();
 
 } // namespace detail
@@ -137,14 +139,14 @@ public:
   /// The value as it is now; the reference shows later changes. Throws `no_entry` if there is none.
   const V& value() const {
     if (!exists())
-      detail::refuse_absent_entry();
+      detail::refuse_absent_entry(call_);
     return *draft_.current();
   }
 
   /// The value, to be changed. Throws `no_entry` if there is none.
   V& edit() {
     if (!exists())
-      detail::refuse_absent_entry();
+      detail::refuse_absent_entry(call_);
     return draft_.edit();
   }
 

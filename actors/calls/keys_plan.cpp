@@ -1,5 +1,7 @@
 #include "partita/actors/calls/keys_plan.hpp"
 
+#include <fmt/format.h>
+
 #include <numeric>
 
 namespace partita::detail {
@@ -38,7 +40,10 @@ void keys_plan::drop_repeats() {
            (slot()->hash.bits() != each.hash.bits() || !are_same_(key_of(*slot()), key_of(each))))
       ++at;
     if (slot() != nullptr && rule_ == repeats::refused)
-      throw error{errc::invalid_argument, "a key is listed twice; give each one processor"};
+      throw error{
+          errc::invalid_argument,
+          fmt::format("a key is listed twice, at the indexes {} and {}; give each one processor",
+                      slot() - items_.data(), &each - items_.data())};
     if (auto* earlier = std::exchange(slot(), &each))
       earlier->size = 0;
   }

@@ -161,9 +161,10 @@ private:
       context_.slow->note(type, took);
   }
 
-  /// False if the call is the grid's own.
+  /// False if the call is the grid's own, as a reader's of the journal is.
   bool count(const wire::work& work) noexcept {
-    if (work.store == type_id{} || work.store == context_.ledger)
+    if (work.store == type_id{} || work.store == context_.ledger ||
+        work.shape == wire::shape::events)
       return false;
     calls_.store(calls() + 1, std::memory_order_relaxed); // only its turn writes
     return true;

@@ -32,7 +32,7 @@ void completion::wait() {
     if (auto* host = home ? home.get() : executor::for_the_homeless)
       host->before_sleep(*this);
   while (!check()) {
-    const auto state = state_.fetch_or(has_sleeper, std::memory_order_relaxed) | has_sleeper;
+    const auto state = state_.fetch_or(has_sleeper, std::memory_order_release) | has_sleeper;
     if ((state & done) == 0)
       futex(&state_, FUTEX_WAIT_PRIVATE, state);
   }

@@ -46,6 +46,11 @@ public:
 
   bool is_done() const noexcept { return (state_.load(std::memory_order_acquire) & done) != 0; }
 
+  /// Whether a thread or a continuation waits for it.
+  bool is_awaited() const noexcept {
+    return (state_.load(std::memory_order_acquire) & (has_sleeper | has_continuations)) != 0;
+  }
+
   /// As `is_done`, and lets `wait` pass on any thread once this has been true.
   bool check() noexcept;
 

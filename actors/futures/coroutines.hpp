@@ -29,6 +29,10 @@ bool may_resume_at_once() noexcept;
 error failure_of_continuation(outcome so_far);
 
 /// A coroutine that starts at once, and frees itself when it ends.
+///
+/// The call that starts it may still be returning on another thread by then, and under GCC 16 that
+/// call writes to the frame. So unless somebody waits for the future, which shows that the call has
+/// returned, the frame goes with the future.
 template <class R>
 class coroutine_base {
 public:
@@ -41,21 +45,41 @@ public:
     if (!has_ended_)
       failure_ =
           error{errc::closed, "the coroutine's actor or cluster has ended", outcome::unknown};
-    state_->complete(std::move(failure_));
+    if (state_)
+      state_->complete(std::move(failure_));
   }
 
   future<R> get_return_object() { return future<R>{state_}; }
   std::suspend_never initial_suspend() noexcept { return {}; }
-  std::suspend_never final_suspend() noexcept {
+  auto final_suspend() noexcept {
     has_ended_ = true;
-    return {};
+    return ending{{}, *this};
   }
   void unhandled_exception() { failure_ = failure_of_continuation(outcome::unknown); }
 
 protected:
-  std::shared_ptr<promised<R>> state_ = std::make_shared<promised<R>>();
+  struct state final : promised<R> {
+    ~state() {
+      if (frame)
+        frame.destroy();
+    }
+    std::coroutine_handle<> frame;
+  };
+
+  std::shared_ptr<state> state_ = std::make_shared<state>();
 
 private:
+  struct ending : std::suspend_always {
+    coroutine_base& owner;
+
+    bool await_ready() const noexcept { return owner.state_->is_awaited(); }
+    void await_suspend(std::coroutine_handle<> frame) const noexcept {
+      const auto heir = std::move(owner.state_);
+      heir->frame = frame;
+      heir->complete(std::move(owner.failure_));
+    }
+  };
+
   std::optional<error> failure_;
   bool has_ended_ = false;
 };

@@ -17,6 +17,13 @@ struct withdraw {
   }
 };
 
+struct deposit {
+  std::int64_t amount = 0;
+
+  void operator()(account& e) const { e.set((e.exists() ? e.value() : 0) + amount); }
+  void serialize(auto& ar, unsigned) { ar & amount; }
+};
+
 PARTITA_REGISTER(withdraw, "withdraw");
 PARTITA_REGISTER_MAP(std::string, std::int64_t);
 
@@ -70,6 +77,10 @@ void use_processors(const accounts& bank) {
       fmt::print("{}: {}\n", owner, result.error().what());
   expect(results.at("ada").value() == 60 && !results.at("bob").has_value());
 
+  const std::vector<std::pair<std::string, deposit>> wages{{"eve", {20}}, {"tom", {30}}};
+  bank.execute_on_each(wages);
+  expect(bank.get("tom") == 30);
+
   const auto is_rich = [](const std::string&, std::int64_t balance) { return balance >= 50; };
   bank.execute_on_entries(partita::bind(withdraw{}, 10), is_rich);
   expect(bank.get("ada") == 50 && bank.get("bob") == 5);
@@ -94,14 +105,20 @@ void use_futures(const accounts& bank) {
   expect(receipt.get() == "49 left" && withdraw_twice(bank).get() == 47);
 }
 
+partita::future<void> pay_out(caf::event_based_actor* self, accounts bank, std::string owner,
+                              std::int64_t amount) {
+  auto answer = self->make_response_promise<std::int64_t>();
+  try {
+    answer.deliver(co_await bank.submit_to_key(owner, withdraw{}, amount).on(self));
+  } catch (const partita::error& e) {
+    answer.deliver(partita::to_caf(e));
+  }
+}
+
 caf::behavior teller(caf::event_based_actor* self, const accounts& bank) {
   return {[=](const std::string& owner, std::int64_t amount) {
-    auto answer = self->make_response_promise<std::int64_t>();
-    bank.submit_to_key(owner, withdraw{}, amount)
-        .then(
-            self, [=](std::int64_t left) mutable { answer.deliver(left); },
-            [=](const partita::error& e) mutable { answer.deliver(partita::to_caf(e)); });
-    return answer;
+    pay_out(self, bank, owner, amount);
+    return caf::delegated<std::int64_t>{};
   }};
 }
 

@@ -26,7 +26,8 @@ using counter = partita::entry<std::string, std::int64_t>;
 
 struct reserve {
   void operator()(counter& stock, std::int64_t order, std::int64_t count) const {
-    stock.neighbor<hold_key, std::int64_t>("holds", {stock.key(), order}).set(count);
+    auto& hold = stock.neighbor<hold_key, std::int64_t>("holds", {stock.key(), order});
+    hold.set(count);
     stock.edit() -= count;
     if (stock.value() < 0)
       throw std::runtime_error{"sold out"}; // and there is no hold either

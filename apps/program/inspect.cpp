@@ -57,9 +57,13 @@ verdict status_of(const survey& seen) {
   const bool is_safe =
       state.is_settled() && silent.empty() &&
       !std::ranges::contains(map.nodes, detail::presence::leaving, &detail::node_record::presence);
+  const auto may_stop = [&](const detail::node_record& node) {
+    return !node.is_present() || detail::health_of(map, node.who.id, true).is_safe_to_stop;
+  };
   const json data{
       {"cluster", seen.answers.begin()->second.cluster_name},
       {"safe", is_safe},
+      {"survives_a_loss", is_safe && std::ranges::all_of(map.nodes, may_stop)},
       {"leader", leader ? json(label(map.find(*leader)->who)) : json{}},
       {"kept_by", map.has_keeper ? "etcd" : "voters"},
       {"members", count(role::member)},

@@ -9,9 +9,8 @@ constexpr std::chrono::milliseconds soon{5};
 } // namespace
 
 timestamp primary::fresh_stamp::time() {
-  auto& copy = owner_.copy_;
   if (!time_)
-    time_ = copy.time = std::max(copy.time, copy.host.wall_time());
+    time_ = owner_.advance_time();
   return *time_;
 }
 
@@ -43,9 +42,19 @@ void primary::fresh_stamp::expire(map_store& entries) {
 }
 
 primary::primary(replica& copy)
-    : copy_(copy), homes_(copy.host.homes()), dice_(copy.host.random()) {
+    : copy_(copy),
+      homes_(copy.host.homes()),
+      dice_(copy.host.random()),
+      wall_(copy.host.wall_time()) {
   if (offloader::has_legacy(copy))
     offloader_ = std::make_unique<offloader>(*this, copy);
+}
+
+// A time that is ahead of the clock cannot fall. If it stood still, nothing would expire, so it
+// runs at half speed until the clock has caught up.
+timestamp primary::advance_time() noexcept {
+  const auto before = std::exchange(wall_, copy_.host.wall_time());
+  return copy_.time = std::max(copy_.time + (std::max(wall_, before) - before) / 2, wall_);
 }
 
 void primary::on(const wire::request& request, live_operation* live) {
@@ -240,6 +249,9 @@ void primary::run(const wire::request& request, live_operation* live) {
     update.digest = run.digest;
     update.seed = stamp.seed();
     update.journal_bytes = stamp.journal_bytes();
+  } else if (run.has_read_time) { // which the next primary must not fall behind
+    update.action = wire::action::run;
+    update.work = {.shape = wire::shape::release};
   }
   enter(update, run);
   copy_.pass_on(update);

@@ -63,6 +63,7 @@ private:
     std::uint32_t journal_bytes_ = 0;
   };
 
+  timestamp advance_time() noexcept;
   bool has_parked() const noexcept { return offloader_ && !offloader_->is_idle(); }
   bool has_room() const noexcept;
   bool is_registered(const wire::ticket& ticket) const;
@@ -98,6 +99,8 @@ private:
   replica& copy_;
   map_homes& homes_;
   dice dice_;
+  /// The clock, when it was last read.
+  timestamp wall_;
   std::unique_ptr<handover> handover_;
   /// Null until a call is slow.
   std::unique_ptr<offloader> offloader_;

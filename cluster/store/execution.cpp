@@ -14,6 +14,10 @@ std::uint64_t loan::seed() {
   return run_.seed();
 }
 
+std::string loan::subject() const {
+  return "the neighbor in the map " + in_quotes(lender.upkeep.home->definition.name);
+}
+
 void* loan::reach(const neighbor_address& /*where*/) {
   throw error{errc::invalid_argument,
               "a neighbor has no neighbors; reach for each from the processor's own entry"};
@@ -37,7 +41,7 @@ void* execution::reach(const neighbor_address& where) {
       return each->view();
   if (loans.size() >= limits::neighbors)
     throw error{errc::too_large,
-                fmt::format("a processor may reach for {} neighbors", limits::neighbors)};
+                fmt::format("a processor may reach for at most {} neighbors", limits::neighbors)};
   // Once, as what this run has changed there must not travel ahead of it.
   if (lender.id() != map && !std::ranges::contains(reached, &lender)) {
     reached.push_back(&lender);

@@ -56,6 +56,7 @@ public:
   timestamp time() final;
   std::uint64_t seed() final;
   bool is_for_map(std::string_view /*name*/) final { return false; }
+  std::string subject() const final;
   void* reach(const neighbor_address& where) final;
 
   map_store& lender;
@@ -69,7 +70,7 @@ protected:
 struct execution final : call_scope {
   explicit execution(detail::stamp& call_stamp) : stamp(call_stamp) {}
 
-  timestamp time() override { return stamp.time(); }
+  timestamp time() override { return has_read_time = true, stamp.time(); }
   std::uint64_t seed() override { return stamp.seed(); }
   bool is_for_map(std::string_view name) override;
   void* reach(const neighbor_address& where) override;
@@ -129,6 +130,7 @@ struct execution final : call_scope {
   boost::container::small_vector<std::pair<map_id, position>, 2> elsewhere;
   /// Running it again is no way to reach the same state, as after an `in_place` processor threw.
   bool must_ship = false;
+  bool has_read_time = false;
 
   /// Those of the processor that is running, and the stores that any has reached into.
   std::vector<std::unique_ptr<loan>> loans;

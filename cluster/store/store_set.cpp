@@ -119,8 +119,9 @@ map_store& store_set::neighbor_for(const neighbor_address& where) {
   auto& found = named(where.map);
   const auto& defined = found.upkeep.home->definition;
   if (found.entry_type() != where.type)
-    throw error{errc::map_conflict, fmt::format("the neighbor's map {} is a map<{}>",
-                                                in_quotes(where.map), defined.types)};
+    throw error{errc::map_conflict, fmt::format("the neighbor's map {} is a map<{}>, and has no {}",
+                                                in_quotes(where.map), defined.types,
+                                                display_name({&where.type, nullptr}))};
   if (defined.options.store)
     throw error{errc::not_colocated, fmt::format("the map {} has a backing store, so its entries "
                                                  "cannot be neighbors",

@@ -125,6 +125,11 @@ key_hash hash_of(const K& key) {
     return key_hash::of(key);
 }
 
+template <class Whole, class Part>
+const Whole* no_object_for(Part Whole::* /*member*/) noexcept {
+  return nullptr;
+}
+
 } // namespace partita::detail
 
 namespace partita {
@@ -132,7 +137,15 @@ namespace partita {
 /// Gives a member of an item. It stands in for the pointer, which could not be sent.
 template <auto Member>
 struct field_of {
-  decltype(auto) operator()(const auto& item) const { return std::invoke(Member, item); }
+  decltype(auto) operator()(const auto& item) const {
+    constexpr bool fits = std::is_invocable_v<decltype(Member), decltype(item)>;
+    static_assert(fits, "partita: this field is of another class than what it is given; the items "
+                        "of a query are pairs of a key and a value until you call values()");
+    if constexpr (fits)
+      return std::invoke(Member, item);
+    else // so that no further error follows
+      return std::invoke(Member, detail::no_object_for(Member));
+  }
 };
 
 /// `field<&trade::price>`

@@ -62,8 +62,12 @@ void add_exactly(T& sum, const auto& more) {
   if constexpr (std::is_integral_v<T>) {
     if (__builtin_add_overflow(sum, +more, &sum))
       throw error{errc::too_large, "the sum does not fit 64 bits; add doubles"};
-  } else {
+  } else if constexpr (requires { sum += static_cast<T>(more); }) {
     sum += static_cast<T>(more);
+  } else {
+    static_assert(std::is_integral_v<T>,
+                  "partita: these cannot be added up; say what to add, as in "
+                  "summing{partita::field<&type::member>}");
   }
 }
 

@@ -39,6 +39,10 @@ void use([[maybe_unused]] const partita::node& node, const partita::map<std::str
   partita::pipeline{}
       .read(partita::sources::range(0, 1))
       .filter([most = map.size()](std::size_t n) { return n < most; });
+#elif MISTAKE == 11 // of another class
+  map.query(partita::attribute(partita::field<&plain::field>).above(1)).count();
+#elif MISTAKE == 12 // say what to add
+  map.query().aggregate(partita::aggregates::summing{});
 #else
   map.execute_on_key("a", [](counter& e) { e.set(1); });
 #endif

@@ -86,8 +86,14 @@ TEST_CASE("each key may bring its own processor, but only one") {
   CHECK(map.execute_on_each(steps).at("b").value() == 2);
   steps.emplace_back("a", add{3});
   check_error(error_of([&] { return map.submit_to_each(steps).get(); }), errc::invalid_argument,
-              {"twice"});
+              {"twice", "0 and 2"});
   CHECK(map.get("a") == 1);
+
+  const auto made = keys(3) | std::views::transform([](const std::string& key) {
+                      return std::pair{key, add{key.back() - '0'}};
+                    });
+  CHECK(map.execute_on_each(made).at("key-2").value() == 2);
+  CHECK(map.execute_on_each(std::views::zip(keys(1), std::array{add{5}})).size() == 1);
 }
 
 TEST_CASE("a scan meets each lasting entry once, while others come and go") {

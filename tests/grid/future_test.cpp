@@ -86,6 +86,22 @@ TEST_CASE("coroutines await calls and each other") {
   check_error(error_of([&] { failing(map).get(); }), errc::processor_failed, {"on purpose"});
 }
 
+TEST_CASE("a coroutine that nobody waits for ends, and its parameters go with its future") {
+  const partita::node node;
+  const auto map = node.map<std::string, std::int64_t>("counters");
+  const auto token = std::make_shared<int>();
+  const auto hold = [](counters own, std::shared_ptr<int> /*kept*/) -> partita::future<void> {
+    co_await own.submit_to_key("a", add{1});
+  };
+  for (int round = 0; round < 1000; ++round)
+    hold(map, token);
+  auto last = hold(map, token);
+  CHECK(eventually([&] { return last.ready(); }));
+  last = {};
+  CHECK(eventually([&] { return token.use_count() == 1; }));
+  CHECK(map.get("a") == 1001);
+}
+
 TEST_CASE("a blocking call where it could deadlock is a named error at once") {
   grid cluster{GENERATE(1U, 3U)};
   static std::optional<counters> map;
@@ -192,6 +208,20 @@ TEST_CASE("a node lives in a user's actor system that was configured for it") {
   CHECK(converted.code() == static_cast<std::uint8_t>(errc::processor_failed));
   CHECK(system.render(converted) == failure.what());
   system.await_all_actors_done(); // the node's own are not waited for
+}
+
+TEST_CASE("a node that waits for its user's actors says so") {
+  const log_book log;
+  std::optional<partita::node> ending{partita::config{.logger = log.logger()}};
+  auto lasting = ending->system().spawn(
+      [](caf::event_based_actor*, int) { return caf::behavior{[](int) {}}; }, 0);
+  auto owner = std::async(std::launch::async, [&] {
+    const bool has_warned = eventually([&] { return log.count("1 of your actors") == 1; });
+    caf::anon_send_exit(lasting, caf::exit_reason::user_shutdown);
+    return has_warned;
+  });
+  ending.reset();
+  CHECK(owner.get());
 }
 
 TEST_CASE("a node may be destroyed inside an actor") {

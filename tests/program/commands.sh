@@ -41,7 +41,7 @@ holds '.error.code == "map_conflict"' increment texts 'a key'
 exits 0 partita put $'odd\nname' key 1 --integer
 holds 'map(.name) == ["counters", "odd\nname", "texts"] and all(.entries == 1)' maps
 says 0 '"odd\nname"' partita maps
-holds '.safe and .members == 3 and .cluster == "shop"' status
+holds '.safe and .survives_a_loss and .members == 3 and .cluster == "shop"' status
 holds '(map(.primaries) | add) == 31 and (map(select(.leader)) | length) == 1' members
 holds 'length == 31 and all(.state == "whole" and (.holders | length) == 2)' partitions
 holds 'length == 3 and all(.agree and .compared == 1)' verify
@@ -61,6 +61,7 @@ exits 1 partita verify
 exits 2 partita reset-lost-partitions
 holds '.reset > 0' reset-lost-partitions --yes
 exits 0 partita wait-safe --timeout 1min
+holds '.safe and (.survives_a_loss | not)' status
 stop TERM 1
 exits 1 grep -f secret ./*.log
 

@@ -63,6 +63,15 @@ TEST_CASE("the kit finds a processor that is not deterministic") {
       [](counter& e) { e.set(std::chrono::steady_clock::now().time_since_epoch() / 1ms); }));
   check_text(ten.check_determinism(other_on_backups{}).text,
              {"leaves 11", "on a backup it leaves 12"});
+  check_text(
+      ten.check_determinism([](counter& e) { e.expire_at(std::chrono::system_clock::now()); }).text,
+      {"again it leaves 10 until"});
+}
+
+TEST_CASE("the kit vouches for no processor that it could not run") {
+  const auto reach = [](counter& e) { e.neighbor<int, int>("others", 1).set(1); };
+  CHECK_FALSE(given{}.check_determinism(reach));
+  check_text(given{}.check_serialization(reach).text, {"neighbor", "harness::cluster"});
 }
 
 } // namespace

@@ -192,12 +192,17 @@ private:
     };
     const auto in_words = [](const trial<V, R>& run) {
       auto text = "leaves " + detail::show(run.after);
+      if (run.expires_at)
+        text += " until " + std::to_string(run.expires_at->time_since_epoch().count()) + " ns";
       if (!run.result.has_value())
         return text + " and fails (" + run.result.error().what() + ")";
       if constexpr (!std::is_void_v<R>)
         text += " and returns " + detail::show(run.result.value());
       return text;
     };
+    if (!a.result.has_value() && a.result.error().code() == errc::not_colocated)
+      return {false, "the processor reaches for a neighbor, and the kit has none; run it on a "
+                     "harness::cluster"};
     if (detail::same(outcome_of(a), outcome_of(b)))
       return {true, fmt::format("the processor does the same {}", when)};
     return {false, fmt::format("the processor {}, but {} it {}", in_words(a), when, in_words(b))};

@@ -83,6 +83,24 @@ TEST_CASE("an entry that has expired stays gone on a primary whose clock is behi
   CHECK(!map.get("k"));
 }
 
+TEST_CASE("lives end after a primary whose clock was far ahead has died") {
+  harness::cluster sim;
+  const auto map = open_with(sim.client(), {});
+  const auto fast = sim.primary_of(map, "k");
+  sim.skew(fast, 1h);
+  const auto now = [](const counter& e) { return e.now(); };
+  const auto ahead = map.execute_on_key("k", now);
+  sim.kill(fast);
+  CHECK(map.execute_on_key("k", now) >= ahead);
+  map.put("k", 1, 10s);
+  sim.advance(10s);
+  CHECK(map.contains("k"));
+  sim.advance(11s);
+  CHECK(!map.contains("k"));
+  sim.advance(2h);
+  CHECK(map.execute_on_key("k", now) <= harness::start_of_time + sim.now());
+}
+
 TEST_CASE("expired entries give their memory back untouched, wherever they have moved") {
   harness::cluster sim{{.settings = {.partitions = 7, .memory_limit = plenty}}};
   const auto map = open_with(sim.client(), {.life = 30s});
