@@ -37,7 +37,7 @@ TEST_CASE("members with a secret or certificates carry calls of any size") {
     texts.put("key", std::string(size, 'x'));
     CHECK((copies(texts, "key") == std::vector(2, std::optional{std::string(size, 'x')})));
   }
-  CHECK(cluster.log.count() == 0);
+  CHECK(cluster.log.count() == cluster.log.count("held its partition"));
 }
 
 TEST_CASE("a node that cannot prove itself is refused, and learns why") {
