@@ -124,6 +124,18 @@ partition_actor::turn partition_actor::try_borrow(const call& local, bool patien
   return turn{this};
 }
 
+partition_actor::turn partition_actor::try_overtake(const call& local) {
+  if (queued() == 1 && may_lend_to(local) && is_deferred_.load() && is_deferred_.exchange(false))
+    return turn{this, true};
+  return {};
+}
+
+void partition_actor::defer_again() {
+  context_.backlog.add(*this);
+  if (queued() > 1) // which could not hurry it meanwhile
+    hurry();
+}
+
 bool partition_actor::queue(const wire::request& request, call_ptr local) {
   if (!has_room())
     return false;

@@ -34,7 +34,8 @@ public:
   class turn {
   public:
     turn() = default;
-    explicit turn(partition_actor* owner) noexcept : owner_(owner) {}
+    explicit turn(partition_actor* owner, bool was_deferred = false) noexcept
+        : owner_(owner, {was_deferred}) {}
 
     explicit operator bool() const noexcept { return owner_ != nullptr; }
 
@@ -45,8 +46,10 @@ public:
 
   private:
     struct ender {
+      bool was_deferred;
+
       void operator()(partition_actor* actor) const {
-        end_turn(*actor);
+        was_deferred ? actor->defer_again() : end_turn(*actor);
         if (owed.asked != nullptr) [[unlikely]]
           make_room_as_owed();
       }
@@ -62,6 +65,9 @@ public:
   /// Takes the turn if `local` is quick and this thread is free to run it. With `patience`, it
   /// waits a moment for another borrower.
   turn try_borrow(const call& local, bool patience);
+
+  /// Takes the turn from the backlog, if a slice is all that waits.
+  turn try_overtake(const call& local);
 
   /// Whether `local` could have the turn once other threads have run.
   bool is_worth_a_wait(const call& local) const noexcept {
@@ -152,6 +158,7 @@ private:
       end_turn(*this);
   }
   void post(auto content, effort expected);
+  void defer_again();
 
   /// Runs `action` on the state, and logs what that throws.
   void work(const auto& action);

@@ -157,9 +157,9 @@ void route::on_link_up(member_id peer) {
 partition_actor::turn route::borrow(const call& what, manner how) {
   constexpr std::chrono::milliseconds patience{1};
   for (std::optional<instant> first;; std::this_thread::yield()) {
-    if (!is_busy_.load(std::memory_order_acquire))
-      if (auto turn = own_copy_.try_borrow(what, true))
-        return turn;
+    if (auto turn = is_busy_.load(std::memory_order_acquire) ? try_overtake(what)
+                                                             : own_copy_.try_borrow(what, true))
+      return turn;
     if (how != manner::blocking || !own_copy_.is_worth_a_wait(what))
       return {};
     const auto now = context_.time.now();
@@ -167,6 +167,11 @@ partition_actor::turn route::borrow(const call& what, manner how) {
     if (now - *first > patience)
       return {};
   }
+}
+
+partition_actor::turn route::try_overtake(const call& what) {
+  const std::scoped_lock lock{mutex_};
+  return lane_.may_be_overtaken() ? own_copy_.try_overtake(what) : partition_actor::turn{};
 }
 
 bool route::try_at_once(call& what, manner how) {

@@ -37,8 +37,8 @@ public:
   /// The link may have lost a call or its answer before.
   void on_link_up(member_id peer);
 
-  /// Runs and finishes `what` on this thread, if its partition is local and idle and no earlier
-  /// call is unfinished. One of several slices is left with the next.
+  /// Runs and finishes `what` on this thread, if its partition is local and idle and no call
+  /// that it has to come after is unfinished. One of several slices is left with the next.
   bool try_at_once(call& what, manner how);
 
   /// Takes a call that has been admitted.
@@ -77,6 +77,7 @@ private:
   /// Runs `action` on the lane under the lock, and then the call that it may have borrowed for.
   void with_lane(const auto& action);
   partition_actor::turn borrow(const call& what, manner how);
+  partition_actor::turn try_overtake(const call& what);
   void end(const call_ptr& what, std::optional<error> failure);
   void end_all(const std::vector<lane::dropped>& calls, const error& why);
   bool tick_lane(instant now);

@@ -113,7 +113,8 @@ void router::submit_all(std::span<const call_ptr> parts, const registration* pre
   for (const auto& part : parts) {
     try {
       auto& way = part->map->routes[part->chain.partition];
-      const auto primary = way.check_open().value_or(context_.self);
+      const auto primary =
+          way.is_local() ? context_.self : way.check_open().value_or(context_.self);
       if (!std::ranges::contains(checked, primary)) {
         if (part->processor != nullptr)
           check_known(primary, *part->processor);

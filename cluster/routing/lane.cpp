@@ -29,6 +29,13 @@ void lane::drop_if(const auto& is_due, std::vector<dropped>& ended) {
       end_turn(what->caller, later);
 }
 
+bool lane::may_be_overtaken() const noexcept {
+  if (window_.size() != 1 || !turns_.empty() || !window_.front().is_sent)
+    return false;
+  const auto& only = *window_.front().what;
+  return only.work.shape == wire::shape::scan && !only.holds_turn && !only.is_one_slice;
+}
+
 std::vector<const call*> lane::calls() const {
   std::vector<const call*> all;
   for (const auto& held : window_)

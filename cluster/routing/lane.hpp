@@ -30,6 +30,9 @@ public:
 
   bool is_idle() const noexcept { return window_.empty() && turns_.empty(); }
 
+  /// Whether its only call is a slice of a blocking scan, which no call has to come after.
+  bool may_be_overtaken() const noexcept;
+
   std::vector<const call*> calls() const;
 
   void submit(call_ptr what, outlet& out);

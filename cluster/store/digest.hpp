@@ -17,10 +17,10 @@ public:
       hash_written();
     const auto start = written_.size();
     serializing("value", [&] { oarchive{written_, form::canonical} << value; });
-    const auto size = written_.size() - start;
-    check_size("value", size, limits::value_bytes);
-    unhashed_[count_++] = {place, start, size};
-    return size;
+    const auto bytes = written_.size() - start;
+    check_size("value", bytes, limits::value_bytes);
+    unhashed_[count_++] = {place, start, bytes};
+    return bytes;
   }
 
   std::uint64_t finish() noexcept {

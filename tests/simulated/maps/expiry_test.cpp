@@ -98,7 +98,8 @@ TEST_CASE("lives end after a primary whose clock was far ahead has died") {
   sim.advance(11s);
   CHECK(!map.contains("k"));
   sim.advance(2h);
-  CHECK(map.execute_on_key("k", now) <= harness::start_of_time + sim.now());
+  const auto level = map.execute_on_key("k", now);
+  CHECK(level <= harness::start_of_time + sim.now());
 }
 
 TEST_CASE("expired entries give their memory back untouched, wherever they have moved") {
