@@ -30,14 +30,16 @@ partita::error refusal_by(grid& cluster, config settings) {
 
 TEST_CASE("members with a secret or certificates carry calls of any size") {
   const scratch_folder folder;
-  grid cluster{3, GENERATE(true, false) ? config{.secret = secret} : certified(folder, "ours")};
+  auto settings = GENERATE(true, false) ? config{.secret = secret} : certified(folder, "ours");
+  settings.slow_processor = 5min; // a sanitizer makes the largest put slow
+  grid cluster{3, settings};
   CHECK(cluster.open().execute_on_keys(keys(1000), add{1}).size() == 1000);
   const auto texts = cluster[1].map<std::string, std::string>("texts");
   for (const std::size_t size : {0UL, 16'383UL, 16'384UL, 10'000'000UL}) {
     texts.put("key", std::string(size, 'x'));
     CHECK((copies(texts, "key") == std::vector(2, std::optional{std::string(size, 'x')})));
   }
-  CHECK(cluster.log.count() == cluster.log.count("held its partition"));
+  CHECK(cluster.log.count() == 0);
 }
 
 TEST_CASE("a node that cannot prove itself is refused, and learns why") {
