@@ -43,6 +43,8 @@ inline constexpr std::size_t slice_bytes = 1 * mib;
 /// Chains of one family that a member takes in at once, and the bytes of each that are under way.
 inline constexpr std::size_t moves = 64;
 inline constexpr std::size_t move_bytes = 64 * kib;
+/// The most that are sent while the chain stands still, unless it changes faster than it is copied.
+inline constexpr std::size_t last_move_bytes = 4 * kib;
 
 /// Bytes of keys and processors in one node's unfinished calls.
 inline constexpr std::size_t bytes_in_flight = 64 * mib;

@@ -64,7 +64,7 @@ void backlog::add(partition_actor& deferred) {
 void backlog::stop() {
   const std::scoped_lock lock{mutex_};
   for (auto* each : std::exchange(waiting_, {}))
-    each->hurry();
+    each->leave_backlog();
   idle_.clear();
   for (const auto& each : std::exchange(all_, {}))
     send_mail(each, stop_order{});
@@ -81,7 +81,7 @@ bool backlog::run_next(caf::scheduled_actor& asker) {
   waiting_.pop_front();
   next.is_in_backlog_ = false;
   lock.unlock();
-  if (next.is_deferred_.exchange(false)) // unless another message has hurried it
+  if (next.is_deferred_.exchange(false)) // unless another message has taken it out
     run_one_message(next, asker);
   return true;
 }

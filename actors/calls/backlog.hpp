@@ -9,9 +9,9 @@ namespace partita::detail {
 
 class partition_actor;
 
-/// The partitions that have only slices of bulk calls to do. One actor for each core runs them in
-/// turn, so that a call to one key does not wait behind all of them in the scheduler's queue. Any
-/// thread may call.
+/// The partitions that have only slices of bulk calls or of moves to do. One actor for each core
+/// runs them in turn, so that a call to one key does not wait behind all of them in the scheduler's
+/// queue. Any thread may call.
 class backlog {
 public:
   /// `links` may be null.

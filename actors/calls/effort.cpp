@@ -20,7 +20,9 @@ effort effort_of(const wire::work& work, const processor_type* processor, std::s
   const bool is_slice = work.shape == wire::shape::scan || work.shape == wire::shape::contents ||
                         work.shape == wire::shape::checksum || keys > few_keys;
   if (is_slice || work.shape == wire::shape::settle || bytes > small_bytes)
-    return {.is_small = false, .sliced = is_slice ? processor : nullptr};
+    return {.is_small = false,
+            .sliced = is_slice ? processor : nullptr,
+            .can_wait = is_slice && processor != nullptr};
   return {work.shape == wire::shape::stage ? nullptr : processor,
           keys + static_cast<std::int32_t>(bytes / bytes_like_an_entry)};
 }
@@ -35,8 +37,11 @@ effort effort_of(const wire::message& message, const catalog& types) {
     if (update->action == wire::action::store)
       return {.is_small = update->work.body.bytes.size() <= bytes_like_an_entry};
     work = &update->work;
+  } else if (const auto* piece = std::get_if<wire::transfer>(&message)) {
+    return {.is_small = false, .can_wait = piece->total > bytes_like_an_entry};
   } else {
-    return {.is_small = std::holds_alternative<wire::confirmation>(message)};
+    return {.is_small = std::holds_alternative<wire::confirmation>(message),
+            .can_wait = std::holds_alternative<wire::receipt>(message)};
   }
   return effort_of(*work, find_processor(types, work->processor), work->body.bytes.size());
 }

@@ -13,6 +13,8 @@ struct effort {
   bool is_small = true;
   /// Set if it runs on a slice of a bulk call.
   const processor_type* sliced = nullptr;
+  /// Whether calls to other partitions are to go first.
+  bool can_wait = false;
 };
 
 /// `bytes` is what the call carries.

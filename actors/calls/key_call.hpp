@@ -1,6 +1,7 @@
 #pragma once
 
 #include "partita/actors/calls/map_core.hpp"
+#include "partita/actors/calls/signpost.hpp"
 #include "partita/cluster/store/typed_store.hpp"
 
 namespace partita::detail {
@@ -13,8 +14,9 @@ public:
 
   void apply(map_store& entries, execution& run) final {
     routine_->is_for_one_run = run.is_only_attempt;
-    static_cast<typed_store<K, V>&>(entries).execute(hash_.place(), key_, *routine_,
-                                                     processor->style, {.live = result_}, run);
+    auto& typed = static_cast<typed_store<K, V>&>(entries);
+    signpost::of(*map, chain.partition).point_to(typed.index().where());
+    typed.execute(work.place, key_, *routine_, processor->style, {.live = result_}, run);
   }
 
   void save(buffer& bytes) const final {
@@ -27,17 +29,12 @@ public:
 
   live_operation* live() noexcept final { return work.shape == wire::shape::key ? this : nullptr; }
 
+protected:
   /// A key that cannot be serialized fails when it is measured.
-  key_hash hash() noexcept {
-    try {
-      hash_ = key_hash::of(key_);
-    } catch (...) {
-      hash_ = {};
-    }
-    return hash_;
+  static key_hash hash_of(const K& key) noexcept try { return key_hash::of(key); } catch (...) {
+    return {};
   }
 
-protected:
   // NOLINTNEXTLINE(modernize-pass-by-value): callers have only a reference
   keyed_call(const K& key, routine<K, V>* runs, void* result)
       : key_(key), routine_(runs), result_(result) {}
@@ -46,7 +43,6 @@ protected:
 
 private:
   K key_;
-  key_hash hash_;
   routine<K, V>* routine_;
   void* result_;
 };
@@ -65,9 +61,11 @@ public:
   static std::shared_ptr<promised<Out>> submit(const map_core& map, const K& key, P function,
                                                manner how) {
     map.check(how);
+    const auto hash = keyed_call<K, V>::hash_of(key);
+    signpost::of(map.state(), hash.partition(map.partitions())).read().prefetch(hash.place());
     auto made = std::make_shared<key_call>(key, std::move(function));
-    map.submit(made, made->hash(), surveys ? wire::shape::survey : wire::shape::key, runs::type(),
-               *made, how);
+    map.submit(made, hash, surveys ? wire::shape::survey : wire::shape::key, runs::type(), *made,
+               how);
     return made;
   }
 

@@ -35,7 +35,7 @@ void partition_actor::work(const auto& action) {
 }
 
 void partition_actor::post(auto content, effort expected) {
-  if (expected.sliced == nullptr)
+  if (!expected.can_wait)
     return post(std::move(content));
   const bool was_idle = try_take_turn(*this);
   send_mail(this, std::move(content));
@@ -93,6 +93,9 @@ void partition_actor::turn::run(const wire::request& request, call& local) const
 bool partition_actor::turn::try_at_once(call& local, primary::outcome_at_once& made) const {
   bool has_run = false;
   const auto attempt = [&](partition& copies) {
+    if (const auto* copy = copies.recent(local.chain.family);
+        copy != nullptr && local.work.shape == wire::shape::key)
+      copy->stores.prefetch(local.work, lookup_step::row);
     if (auto* head = copies.primary_for(local.chain.family); head != nullptr && head->is_alone()) {
       pace_meter meter{local.processor, effort_of(local.work, nullptr, local.bytes).entries};
       head->run_at_once(local.work, local.live(), made);
@@ -132,8 +135,8 @@ partition_actor::turn partition_actor::try_overtake(const call& local) {
 
 void partition_actor::defer_again() {
   context_.backlog.add(*this);
-  if (queued() > 1) // which could not hurry it meanwhile
-    hurry();
+  if (queued() > 1) // which could not take it out meanwhile
+    leave_backlog();
 }
 
 bool partition_actor::queue(const wire::request& request, call_ptr local) {

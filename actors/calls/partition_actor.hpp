@@ -151,9 +151,9 @@ private:
   /// Queues a message that is no slice, and so does not wait for the backlog.
   void post(auto content) {
     send_mail(this, std::move(content));
-    hurry();
+    leave_backlog();
   }
-  void hurry() {
+  void leave_backlog() {
     if (is_deferred_.load() && is_deferred_.exchange(false))
       end_turn(*this);
   }

@@ -64,6 +64,8 @@ void handover::send_snapshot() {
   bool has_more = true;
   while (has_more && next.bytes < limits::move_bytes)
     has_more = add_to(next);
+  // Calls would wait for all that goes with the last snapshot, so a large one is not the last.
+  has_more |= phase_ == phase::copying && next.bytes > limits::last_move_bytes;
   if (!has_more || (!pass_ && ++rounds_of_changes_ > most_rounds_of_changes))
     stop_the_chain();
   if (!has_more) {

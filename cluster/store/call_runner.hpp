@@ -120,9 +120,9 @@ private:
     const auto keys = in_.read<std::vector<K>>();
     const auto from = work_.from;
     // The look-ups wait for memory side by side, and while the processors are read.
-    boost::container::small_vector<std::pair<position, std::optional<std::uint32_t>>, few> found;
+    boost::container::small_vector<std::pair<position, maybe_row>, few> found;
     for (auto i = from; i < keys.size() && found.size() <= run_.most_entries; ++i)
-      shelf_.prefetch(found.emplace_back(key_hash::of<K>(keys[i]).place(), std::nullopt).first,
+      shelf_.prefetch(found.emplace_back(key_hash::of<K>(keys[i]).place(), maybe_row{}).first,
                       lookup_step::index);
     boost::container::small_vector<routine_ptr, few> processors(in_.read<bool>() ? 1 : keys.size());
     for (std::size_t i = 0; i < processors.size(); ++i) {
@@ -215,8 +215,7 @@ private:
 
   /// Runs the processor on one of many entries, and reports on that.
   [[gnu::always_inline]] void visit(transaction<K, V>& changes, position place, const K& key,
-                                    std::optional<std::uint32_t> number,
-                                    const routine<K, V>& processor) {
+                                    maybe_row number, const routine<K, V>& processor) {
     const auto start = run_.result.size();
     if (kind_.has_result && !run_.is_backup)
       report(key, std::nullopt);

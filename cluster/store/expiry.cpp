@@ -44,7 +44,7 @@ void expiry::erase(std::uint32_t number, std::uint32_t last) {
     heap_ = decltype(heap_){};
 }
 
-std::optional<std::uint32_t> expiry::take_due(timestamp now) {
+maybe_row expiry::take_due(timestamp now) {
   while (next_due() <= now) {
     std::ranges::pop_heap(heap_, std::greater{});
     const auto number = heap_.back().second;
@@ -54,7 +54,7 @@ std::optional<std::uint32_t> expiry::take_due(timestamp now) {
     if (!of(number).is_endless())
       remind(number);
   }
-  return std::nullopt;
+  return {};
 }
 
 void expiry::remind(std::uint32_t number) {

@@ -3,6 +3,7 @@
 #include "partita/cluster/store/agenda.hpp"
 #include "partita/messages/map_options.hpp"
 #include "partita/processors/entry.hpp"
+#include "partita/processors/table/maybe_row.hpp"
 
 namespace partita::detail {
 
@@ -28,7 +29,7 @@ public:
   timestamp next_due() const noexcept { return heap_.empty() ? lifetime::never : heap_[0].first; }
 
   /// A row that has expired by `now`, which is then to be erased.
-  std::optional<std::uint32_t> take_due(timestamp now);
+  maybe_row take_due(timestamp now);
 
 private:
   void remind(std::uint32_t number);

@@ -35,7 +35,7 @@ void footprint::attach(map_home& home, agenda& told) noexcept {
     home_ = &home;
 }
 
-void footprint::admit(std::optional<std::uint32_t> number, std::size_t weight) {
+void footprint::admit(maybe_row number, std::size_t weight) {
   const auto growth = static_cast<std::int64_t>(weight) - (number ? weights_[*number] : 0);
   if (growth <= 0)
     return;
@@ -145,10 +145,10 @@ std::optional<partition_id> footprint::colder_partition() const noexcept {
   return is_colder ? std::optional{other} : std::nullopt;
 }
 
-std::optional<std::uint32_t> footprint::take_victim() noexcept {
+maybe_row footprint::take_victim() noexcept {
   owed_ -= std::min<std::size_t>(owed_, 1);
   if (ranks_.empty())
-    return std::nullopt;
+    return {};
   const auto victim = coldest_row();
   if (ranks_[victim] > home_->last_evicted.load(relaxed))
     home_->last_evicted.store(ranks_[victim], relaxed);

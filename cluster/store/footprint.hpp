@@ -2,6 +2,7 @@
 
 #include "partita/cluster/store/agenda.hpp"
 #include "partita/messages/hash.hpp"
+#include "partita/processors/table/maybe_row.hpp"
 
 #include <optional>
 
@@ -27,7 +28,7 @@ public:
   // The rest requires that it is counted.
 
   /// Books what a row is to grow by, until `settle`. Throws `memory_limit` if there is no room.
-  void admit(std::optional<std::uint32_t> number, std::size_t weight);
+  void admit(maybe_row number, std::size_t weight);
 
   /// The row has changed, or is the new last one.
   void set(std::uint32_t number, std::size_t weight);
@@ -42,7 +43,7 @@ public:
   /// The partition that had better evict than this one, which holds too few to choose from.
   std::optional<partition_id> colder_partition() const noexcept;
   /// The row to evict.
-  std::optional<std::uint32_t> take_victim() noexcept;
+  maybe_row take_victim() noexcept;
 
 private:
   struct amounts {

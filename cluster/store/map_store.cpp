@@ -23,7 +23,7 @@ void row_upkeep::check_readable(position place) const {
     throw unreadable_entry();
 }
 
-void row_upkeep::begin(draft_notes& notes, std::optional<std::uint32_t> number, execution& run) {
+void row_upkeep::begin(draft_notes& notes, maybe_row number, execution& run) {
   notes.needs_care = true;
   notes.life = number ? expiry.of(*number) : expiry.fresh(run);
   if (!number || run.shape == wire::shape::scan || run.shape == wire::shape::survey)
@@ -34,7 +34,7 @@ void row_upkeep::begin(draft_notes& notes, std::optional<std::uint32_t> number, 
     footprint.touch(*number);
 }
 
-void row_upkeep::admit(std::optional<std::uint32_t> number, std::size_t weight) {
+void row_upkeep::admit(maybe_row number, std::size_t weight) {
   if (agenda == nullptr || !agenda->is_primary)
     return;
   if (agenda->is_crowded && !number && !(home->evicts() && footprint.is_counted()))

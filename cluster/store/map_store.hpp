@@ -37,10 +37,10 @@ struct row_upkeep {
   }
 
   /// Tells a draft of its row, if it has one, which counts as used unless the run is a scan.
-  void begin(draft_notes& notes, std::optional<std::uint32_t> number, execution& run);
+  void begin(draft_notes& notes, maybe_row number, execution& run);
 
   /// Throws `memory_limit` if a primary has no room for the row to take that `weight`.
-  void admit(std::optional<std::uint32_t> number, std::size_t weight);
+  void admit(maybe_row number, std::size_t weight);
 
   /// Throws `too_few_copies` if the chain is too short for a write to the map.
   void check_copies() const;
@@ -82,6 +82,8 @@ public:
   /// Reads an optional key and a predicate or none, and gives a test of events for them.
   virtual journal::sieve read_sieve(iarchive& in, const catalog& types) const = 0;
 
+  virtual const position_index& index() const noexcept = 0;
+
   /// Starts to fetch what one step of a look-up at `place` will read.
   virtual void prefetch(position place, lookup_step step) const noexcept = 0;
 
@@ -111,7 +113,6 @@ protected:
   static lifetime read_life(iarchive& in);
 
 private:
-  virtual const position_index& index() const noexcept = 0;
   virtual void write_row(std::uint32_t number, oarchive& key, oarchive& value) const = 0;
   /// Inserts a key, a value and a life, with no event.
   virtual void read_row(position place, iarchive& in) = 0;

@@ -49,7 +49,7 @@ public:
   bool is_plain() const noexcept { return !upkeep.is_used() && indexes.size() == 0; }
 
   /// Throws if this program may hold the row only as bytes.
-  std::optional<std::uint32_t> find(position place, const K& key) const {
+  maybe_row find(position place, const K& key) const {
     if (!upkeep.unread.empty()) [[unlikely]]
       upkeep.check_readable(place);
     return rows.find(place, key);
@@ -57,7 +57,7 @@ public:
 
   [[gnu::always_inline]] void prefetch(position place, lookup_step step) const noexcept {
     if (step == lookup_step::index)
-      rows.index().prefetch(place);
+      rows.index().where().prefetch(place);
     else if (const auto* found = rows.index().seek(place); !found->is_empty())
       rows.prefetch(found->row);
   }
@@ -72,7 +72,7 @@ public:
   }
 
   /// Throws if there is no room for what the draft has.
-  checked_change check(const K& key, std::optional<std::uint32_t> number, const draft<V>& change) {
+  checked_change check(const K& key, maybe_row number, const draft<V>& change) {
     checked_change made{effect_of(change), change.life};
     if (made.effect == effect::set) {
       made.weight = weigh(key, *change.current());
@@ -179,8 +179,8 @@ template <class K, class V>
 class typed_loan final : public loan {
 public:
   // NOLINTNEXTLINE(modernize-pass-by-value): callers have only a reference
-  typed_loan(map_store& store, shelf<K, V>& from, position at, const K& key,
-             std::optional<std::uint32_t> number, execution& run)
+  typed_loan(map_store& store, shelf<K, V>& from, position at, const K& key, maybe_row number,
+             execution& run)
       : loan(store, at, run),
         shelf_(from),
         key_(key),
@@ -206,7 +206,7 @@ public:
 private:
   shelf<K, V>& shelf_;
   K key_;
-  std::optional<std::uint32_t> number_;
+  maybe_row number_;
   std::unique_ptr<V> copy_;
   std::optional<V> spare_;
   draft<V> change_{copy_.get(), spare_, true};

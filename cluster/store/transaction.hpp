@@ -26,8 +26,7 @@ public:
   /// Runs `processor` on `key`, which is in the row `number` if it has one. False if it failed.
   ///
   /// This is the body of every scan's loop, which inlining makes twice as fast.
-  [[gnu::always_inline]] bool visit(position place, const K& key,
-                                    std::optional<std::uint32_t> number,
+  [[gnu::always_inline]] bool visit(position place, const K& key, maybe_row number,
                                     const routine<K, V>& processor, result_slot result) {
     auto* stored = number ? &shelf_.rows[*number].second : nullptr;
     draft<V> change{stored, spare_, in_place_ && stored != nullptr && has_room_to_grow(*stored)};
@@ -105,8 +104,8 @@ private:
     return detail::is_within(value, limits::value_bytes / 2);
   }
 
-  [[gnu::always_inline]] void keep(position place, const K& key,
-                                   std::optional<std::uint32_t> number, draft<V>& change) {
+  [[gnu::always_inline]] void keep(position place, const K& key, maybe_row number,
+                                   draft<V>& change) {
     const auto digest = inspect(place, change.current());
     if (!number || change.current() == nullptr) [[unlikely]]
       add_or_erase(place, key, number, change.current());
@@ -115,7 +114,7 @@ private:
     note(place, digest);
   }
 
-  void add_or_erase(position place, const K& key, std::optional<std::uint32_t> number, V* value) {
+  void add_or_erase(position place, const K& key, maybe_row number, V* value) {
     if (number)
       erased_.push_back(*number);
     else
@@ -123,8 +122,8 @@ private:
   }
 
   /// As `keep`, where the shelf follows the change, or the processor has done more than make it.
-  [[gnu::noinline]] void keep_with_care(position place, const K& key,
-                                        std::optional<std::uint32_t> number, draft<V>& change) {
+  [[gnu::noinline]] void keep_with_care(position place, const K& key, maybe_row number,
+                                        draft<V>& change) {
     for (const auto& each : run_.loans)
       each->check();
     if (change.is_changed() && change.life.has_idle_limit())
@@ -177,7 +176,7 @@ private:
       run_.changed.push_back(place);
   }
 
-  void take_back(position place, std::optional<std::uint32_t> number, draft<V>& change) {
+  void take_back(position place, maybe_row number, draft<V>& change) {
     change.undo();
     run_.drop_loans();
     const bool is_torn = change.is_changed();

@@ -81,10 +81,9 @@ public:
   }
 
   std::size_t size() const noexcept override { return shelf_.rows.size(); }
-
-private:
   const position_index& index() const noexcept override { return shelf_.rows.index(); }
 
+private:
   void write_row(std::uint32_t number, oarchive& key, oarchive& value) const override {
     key << shelf_.rows[number].first;
     value << shelf_.rows[number].second;

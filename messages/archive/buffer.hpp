@@ -1,5 +1,7 @@
 #pragma once
 
+#include "partita/messages/inline.hpp"
+
 #include <array>
 #include <cstddef>
 #include <cstring>
@@ -18,14 +20,13 @@ public:
   buffer& operator=(const buffer&) = delete;
   ~buffer() = default;
 
-  void append(const void* bytes, std::size_t count) {
-    if (count != 0)
-      std::memcpy(extend(count), bytes, count);
+  PARTITA_INLINE void append(const void* bytes, std::size_t count) {
+    copy(extend(count), static_cast<const char*>(bytes), count);
   }
   void append(std::string_view bytes) { append(bytes.data(), bytes.size()); }
 
   /// Adds `count` bytes for the caller to fill.
-  char* extend(std::size_t count) {
+  PARTITA_INLINE char* extend(std::size_t count) {
     if (count > capacity_ - size_) [[unlikely]]
       grow(size_ + count);
     size_ += count;
@@ -53,6 +54,24 @@ public:
   std::string_view view() const noexcept { return {data_, size_}; }
 
 private:
+  /// Most fields are so short that a call of `memcpy` would take longer than two moves that
+  /// overlap.
+  PARTITA_INLINE static void copy(char* to, const char* from, std::size_t count) noexcept {
+    if (__builtin_constant_p(count) != 0 ? count != 0 : count > 16) {
+      std::memcpy(to, from, count);
+    } else if (count >= 8) {
+      std::memcpy(to, from, 8);
+      std::memcpy(to + count - 8, from + count - 8, 8);
+    } else if (count >= 4) {
+      std::memcpy(to, from, 4);
+      std::memcpy(to + count - 4, from + count - 4, 4);
+    } else if (count != 0) {
+      to[0] = from[0];
+      to[count / 2] = from[count / 2];
+      to[count - 1] = from[count - 1];
+    }
+  }
+
   void grow(std::size_t needed);
 
   std::array<char, 96> small_;

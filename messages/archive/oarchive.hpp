@@ -37,7 +37,9 @@ public:
     return *this << x;
   }
 
-  void save_binary(const void* bytes, std::size_t count) { sink_.append(bytes, count); }
+  PARTITA_INLINE void save_binary(const void* bytes, std::size_t count) {
+    sink_.append(bytes, count);
+  }
 
 private:
   template <class T>

@@ -49,7 +49,7 @@ public:
   }
 
   template <class Key>
-  [[gnu::always_inline]] std::optional<std::uint32_t> row_of(position place, const Key& key) const {
+  [[gnu::always_inline]] maybe_row row_of(position place, const Key& key) const {
     if constexpr (has_views<Key> && !std::is_same_v<Key, std::string_view>)
       return rows_.find(place, own(key));
     else
@@ -69,7 +69,7 @@ public:
   /// Whether it has outgrown the nearest caches.
   bool is_large() const noexcept { return bytes_ > 512 * limits::kib; }
   [[gnu::always_inline]] void prefetch_index(position place) const noexcept {
-    rows_.index().prefetch(place);
+    rows_.index().where().prefetch(place);
   }
   [[gnu::always_inline]] void prefetch_row(position place) const noexcept {
     if (const auto* found = rows_.index().seek(place); found->place == place && !found->is_empty())

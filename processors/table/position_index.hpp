@@ -2,6 +2,7 @@
 
 #include "partita/messages/ids.hpp"
 
+#include <bit>
 #include <vector>
 
 namespace partita::detail {
@@ -37,8 +38,22 @@ public:
     return false;
   }
 
-  [[gnu::always_inline]] void prefetch(position place) const noexcept {
-    __builtin_prefetch(buckets_.data() + home(place));
+  /// Where the buckets lie. A copy that has gone out of date fetches the wrong line, and no worse.
+  struct whereabouts {
+    std::uintptr_t start = 0;
+    std::size_t homes = 0;
+
+    bool operator==(const whereabouts&) const = default;
+
+    [[gnu::always_inline]] void prefetch(position place) const noexcept {
+      const auto at = start + home(place, homes) * sizeof(bucket);
+      __builtin_prefetch(std::bit_cast<const void*>(at));
+      __builtin_prefetch(std::bit_cast<const void*>(at + (margin - 2) * sizeof(bucket)));
+    }
+  };
+
+  whereabouts where() const noexcept {
+    return {reinterpret_cast<std::uintptr_t>(buckets_.data()), homes_};
   }
 
   /// The rows from `place` on, in order. If there are more than `count`, the last one given has
@@ -55,7 +70,10 @@ private:
   static constexpr std::size_t margin = 5;
 
   const bucket* end() const noexcept { return buckets_.data() + buckets_.size(); }
-  std::size_t home(position place) const noexcept { return (place * homes_) >> 32U; }
+  static std::size_t home(position place, std::size_t homes) noexcept {
+    return (place * homes) >> 32U;
+  }
+  std::size_t home(position place) const noexcept { return home(place, homes_); }
   const bucket* seek_far(const bucket* from, position place) const noexcept;
   std::size_t locate(position place, std::uint32_t row) const noexcept;
   void rebuild(std::size_t homes);

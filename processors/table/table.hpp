@@ -1,6 +1,7 @@
 #pragma once
 
 #include "partita/messages/archive/canonical.hpp"
+#include "partita/processors/table/maybe_row.hpp"
 #include "partita/processors/table/position_index.hpp"
 #include "partita/processors/table/prefetch.hpp"
 
@@ -36,7 +37,7 @@ public:
 
   /// `key` is a `K`, or a view of a string.
   template <class Key>
-  [[gnu::always_inline]] std::optional<std::uint32_t> find(position place, const Key& key) const {
+  [[gnu::always_inline]] maybe_row find(position place, const Key& key) const {
     std::uint32_t last = 0;
     const bool found = index_.any_at(place, [&](std::uint32_t number) {
       prefetch(last = number);
@@ -45,7 +46,7 @@ public:
       else
         return detail::same<K>((*this)[number].first, key);
     });
-    return found ? std::optional{last} : std::nullopt;
+    return found ? last : maybe_row{};
   }
 
   /// Requires that the key is absent.

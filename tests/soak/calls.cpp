@@ -4,6 +4,8 @@
 #include "features.hpp"
 #include "scenario.hpp"
 
+#include <regex>
+
 namespace soak {
 namespace {
 
@@ -153,6 +155,20 @@ private:
     });
   }
 
+  /// The same for some of them: the members have become fewer while all were leaving, before one
+  /// that came too late for their partitions.
+  bool have_the_last_begun_to_go() const {
+    static const std::regex decided{R"(decision of version (\d+): (\d+) members, \2 leaving)"};
+    std::map<int, int> members;
+    for (const auto& each : sim_.trace().events())
+      if (std::smatch found; std::regex_search(each.text, found, decided))
+        members[std::stoi(found[1])] = std::stoi(found[2]);
+    return std::ranges::any_of(members, [&](const auto& version) {
+      const auto next = members.find(version.first + 1);
+      return next != members.end() && next->second < version.second;
+    });
+  }
+
   void call(int token) {
     const auto caller = sim_.random(maps_.size());
     const auto& map = maps_[caller];
@@ -216,7 +232,7 @@ private:
   void check_lists() {
     for (int key = 0; key < keys; ++key) {
       if (maps_.front().holders_of(key).empty()) {
-        sim_.expect(count("is killed") != 0 || have_all_left(),
+        sim_.expect(count("is killed") != 0 || have_all_left() || have_the_last_begun_to_go(),
                     "a partition is lost, and nobody was killed");
         continue;
       }

@@ -22,7 +22,7 @@ TEST_CASE("a table does what a sorted map does") {
     const auto key = static_cast<std::uint32_t>(random() % 700);
     const auto found = rows.find(place_of(key), key);
     const auto known = model.find({place_of(key), key});
-    REQUIRE(found.has_value() == (known != model.end()));
+    REQUIRE(static_cast<bool>(found) == (known != model.end()));
     const bool grows = step / 2000 != 1;
     if (found && (!grows || random() % 4 == 0)) {
       REQUIRE(rows[*found].second == known->second);

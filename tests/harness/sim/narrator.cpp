@@ -143,9 +143,12 @@ std::string narrator::about(const cluster_map& map) {
   std::size_t moving = 0;
   map.for_each_chain(
       [&](chain_id, const chain& copies) { moving += copies.target.empty() ? 0U : 1U; });
-  return fmt::format(" of version {}: {} members, {} maps{}", fmt::underlying(map.version),
-                     map.members().size(), map.maps.size(),
-                     moving != 0 ? fmt::format(", {} moves", moving) : "");
+  const auto leaving = std::ranges::count_if(map.nodes, [](const node_record& node) {
+    return node.presence == presence::leaving && node.who.role == role::member;
+  });
+  return fmt::format(" of version {}: {} members{}, {} maps{}", fmt::underlying(map.version),
+                     map.members().size(), leaving != 0 ? fmt::format(", {} leaving", leaving) : "",
+                     map.maps.size(), moving != 0 ? fmt::format(", {} moves", moving) : "");
 }
 
 std::string narrator::about(const wire::work& work) {
