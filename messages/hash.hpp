@@ -1,7 +1,5 @@
 #pragma once
 
-#include "partita/messages/inline.hpp"
-
 #include <cstdint>
 #include <string_view>
 
@@ -11,7 +9,7 @@ namespace partita::detail {
 std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed = 0) noexcept;
 
 /// Scrambles one word. Different words give different results.
-PARTITA_INLINE constexpr std::uint64_t mix(std::uint64_t x) noexcept {
+constexpr std::uint64_t mix(std::uint64_t x) noexcept {
   x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9U;
   x = (x ^ (x >> 27U)) * 0x94d049bb133111ebU;
   return x ^ (x >> 31U);
@@ -22,9 +20,7 @@ class dice {
 public:
   explicit constexpr dice(std::uint64_t seed) noexcept : state_(seed) {}
 
-  PARTITA_INLINE constexpr std::uint64_t roll() noexcept {
-    return mix(state_ += 0x9e3779b97f4a7c15U);
-  }
+  constexpr std::uint64_t roll() noexcept { return mix(state_ += 0x9e3779b97f4a7c15U); }
 
 private:
   std::uint64_t state_;

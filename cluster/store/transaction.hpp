@@ -2,6 +2,7 @@
 
 #include "partita/cluster/store/digest.hpp"
 #include "partita/cluster/store/scan.hpp"
+#include "partita/messages/straight.hpp"
 
 namespace partita::detail {
 
@@ -104,8 +105,7 @@ private:
     return detail::is_within(value, limits::value_bytes / 2);
   }
 
-  [[gnu::always_inline]] void keep(position place, const K& key, maybe_row number,
-                                   draft<V>& change) {
+  PARTITA_STRAIGHT void keep(position place, const K& key, maybe_row number, draft<V>& change) {
     const auto digest = inspect(place, change.current());
     if (!number || change.current() == nullptr) [[unlikely]]
       add_or_erase(place, key, number, change.current());
@@ -114,7 +114,7 @@ private:
     note(place, digest);
   }
 
-  void add_or_erase(position place, const K& key, maybe_row number, V* value) {
+  [[gnu::noinline]] void add_or_erase(position place, const K& key, maybe_row number, V* value) {
     if (number)
       erased_.push_back(*number);
     else
@@ -159,7 +159,7 @@ private:
 
   /// Checks that the new value could be sent to another copy, and gives its share of the digest,
   /// unless that is added later.
-  [[gnu::always_inline]] std::uint64_t inspect(position place, const V* value) {
+  std::uint64_t inspect(position place, const V* value) {
     if (value == nullptr)
       return mix(~std::uint64_t{place});
     if (!run_.digests) {

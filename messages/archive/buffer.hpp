@@ -1,7 +1,5 @@
 #pragma once
 
-#include "partita/messages/inline.hpp"
-
 #include <array>
 #include <cstddef>
 #include <cstring>
@@ -20,13 +18,13 @@ public:
   buffer& operator=(const buffer&) = delete;
   ~buffer() = default;
 
-  PARTITA_INLINE void append(const void* bytes, std::size_t count) {
+  void append(const void* bytes, std::size_t count) {
     copy(extend(count), static_cast<const char*>(bytes), count);
   }
   void append(std::string_view bytes) { append(bytes.data(), bytes.size()); }
 
   /// Adds `count` bytes for the caller to fill.
-  PARTITA_INLINE char* extend(std::size_t count) {
+  char* extend(std::size_t count) {
     if (count > capacity_ - size_) [[unlikely]]
       grow(size_ + count);
     size_ += count;
@@ -56,7 +54,7 @@ public:
 private:
   /// Most fields are so short that a call of `memcpy` would take longer than two moves that
   /// overlap.
-  PARTITA_INLINE static void copy(char* to, const char* from, std::size_t count) noexcept {
+  static void copy(char* to, const char* from, std::size_t count) noexcept {
     if (__builtin_constant_p(count) != 0 ? count != 0 : count > 16) {
       std::memcpy(to, from, count);
     } else if (count >= 8) {

@@ -37,9 +37,7 @@ public:
     return *this << x;
   }
 
-  PARTITA_INLINE void save_binary(const void* bytes, std::size_t count) {
-    sink_.append(bytes, count);
-  }
+  void save_binary(const void* bytes, std::size_t count) { sink_.append(bytes, count); }
 
 private:
   template <class T>

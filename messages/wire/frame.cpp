@@ -1,6 +1,7 @@
 #include "partita/messages/wire/frame.hpp"
 
 #include "partita/messages/archive/iarchive.hpp"
+#include "partita/messages/straight.hpp"
 
 #include <boost/mp11/algorithm.hpp>
 #include <fmt/format.h>
@@ -16,11 +17,6 @@ using length = std::uint32_t;
 
 // Every call takes three kinds of message. These do for them what the archive does for any
 // alternative of a variant, but compiled to straight code.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) // it would compile for minutes
-#define PARTITA_STRAIGHT
-#else
-#define PARTITA_STRAIGHT [[gnu::flatten]]
-#endif
 
 template <class... Kinds>
 PARTITA_STRAIGHT bool write_if(detail::buffer& out, const message& what) {
