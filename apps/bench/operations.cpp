@@ -53,6 +53,15 @@ bool toss() {
   return coin.roll() % 2 == 0;
 }
 
+/// Each call is one of two operations, by chance.
+driver either(const city_set& data, const auto& call, const auto& submit, const auto& other_call,
+              const auto& other_submit) {
+  const auto one_of = [](const auto& one, const auto& other) {
+    return [=](const auto&... given) { return toss() ? other(given...) : one(given...); };
+  };
+  return twins(data, one_of(call, other_call), one_of(submit, other_submit));
+}
+
 drivers key_operations(const city_set& data) {
   const auto next_key = [count = std::make_shared<std::atomic<std::int64_t>>(data.size())] {
     return key_with<std::string>((*count)++);
@@ -72,16 +81,10 @@ drivers key_operations(const city_set& data) {
       {"compare-and-replace",
        twins(data, TWINS(replace, replace_async, key, data.value(n), data.value(n)), is_true)},
       {"expire-after", twins(data, TWINS(expire_after, expire_after_async, key, 1h), is_true)},
-      {"put-or-remove", twins(
-                            data,
-                            [&](const auto& in, const auto& key, std::size_t n) {
-                              return toss() ? in.get_and_remove(key)
-                                            : in.get_and_put(key, data.value(n));
-                            },
-                            [&](const auto& in, const auto& key, std::size_t n) {
-                              return toss() ? in.get_and_remove_async(key)
-                                            : in.get_and_put_async(key, data.value(n));
-                            })}};
+      {"put-or-remove", either(data, TWINS(get_and_put, get_and_put_async, key, data.value(n)),
+                               TWINS(get_and_remove, get_and_remove_async, key))},
+      {"put-or-evict",
+       either(data, TWINS(put, put_async, key, data.value(n)), TWINS(evict, evict_async, key))}};
 }
 
 drivers bulk_operations(const city_set& data) {
@@ -107,15 +110,10 @@ drivers bulk_operations(const city_set& data) {
            twins(data, TWINS(execute_on_each, submit_to_each, processors(n)), is_whole)},
           {"get-all", twins(data, TWINS(get_all, get_all_async, keys(n)), is_whole)},
           {"put-all", twins(data, TWINS(put_all, put_all_async, entries(n)))},
-          {"put-or-remove-all", twins(
-                                    data,
-                                    [=](const auto& in, const auto&, std::size_t n) {
-                                      toss() ? in.remove_all(keys(n)) : in.put_all(entries(n));
-                                    },
-                                    [=](const auto& in, const auto&, std::size_t n) {
-                                      return toss() ? in.remove_all_async(keys(n))
-                                                    : in.put_all_async(entries(n));
-                                    })}};
+          {"put-or-remove-all", either(data, TWINS(put_all, put_all_async, entries(n)),
+                                       TWINS(remove_all, remove_all_async, keys(n)))},
+          {"put-or-clear",
+           either(data, TWINS(put_all, put_all_async, entries(n)), TWINS(clear, clear_async))}};
 }
 
 drivers whole_map_operations(const city_set& data) {
@@ -170,7 +168,7 @@ drivers city_operations(const city_set& data) {
 }
 
 std::optional<std::size_t> growth_by(const std::string& operation, std::size_t entries) {
-  if (operation.starts_with("put-or-remove"))
+  if (operation.starts_with("put-or-"))
     return std::nullopt;
   if (operation == "execute-on-entries")
     return entries;

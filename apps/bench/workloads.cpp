@@ -74,14 +74,15 @@ void survey_operations(catalogue& all, const std::string& place, std::size_t mem
     if (members != 1)
       by("client", "threads from=client", threads, 2);
   };
-  for (const auto* operation :
-       {"execute", "compute", "get", "contains", "put", "put-with-life", "get-and-put",
-        "put-if-absent", "replace", "compare-and-replace", "expire-after", "put-or-remove"})
+  for (const auto* operation : {"execute", "compute", "get", "contains", "put", "put-with-life",
+                                "get-and-put", "put-if-absent", "replace", "compare-and-replace",
+                                "expire-after", "put-or-remove", "put-or-evict"})
     add(operation, 2, 256, "calls/s");
   for (const auto* operation :
        {"execute-on-keys", "execute-on-each", "get-all", "put-all", "put-or-remove-all"})
     add(operation, 1, 4, "entries/s");
-  for (const auto* operation : {"execute-on-entries", "filter", "count", "pages", "size"})
+  for (const auto* operation :
+       {"execute-on-entries", "filter", "count", "pages", "size", "put-or-clear"})
     add(operation, 1, 4, "ms");
 }
 

@@ -62,6 +62,21 @@ TEST_CASE("appends keep their order while members join and leave") {
   CHECK(sim.check_copies());
 }
 
+TEST_CASE("a partition takes calls while the last of its entries travel to a newcomer") {
+  harness::cluster sim{{.members = 1, .settings = {.partitions = 1}}};
+  const auto map = open_on_client(sim).with_timeout(100ms);
+  for (const auto& key : keys(1000)) // which fit one snapshot
+    map.put(key, 1);
+  const auto entries = sim.hold_next({.kind = "transfer"});
+  sim.add();
+  entries.wait();
+  CHECK(map.execute_on_key("late", add{5}) == 5);
+  entries.release();
+  sim.settle();
+  CHECK(map.copies_of("late").size() == 2);
+  CHECK(sim.check_copies());
+}
+
 TEST_CASE("a write during the repair outlives the primary") {
   harness::cluster sim{seeded(4)};
   const auto map = open_on_client(sim);

@@ -83,6 +83,8 @@ final class HazelcastMaps implements Maps {
               operation("get-and-put"),
               Operation.of(
                   n -> in(n).remove(data.key(n)), n -> later(in(n).removeAsync(data.key(n)))));
+      case "put-or-evict" ->
+          Operation.either(operation("put"), Operation.of(n -> in(n).evict(data.key(n)), null));
       default -> bulkOperation(name);
     };
   }
@@ -99,6 +101,8 @@ final class HazelcastMaps implements Maps {
           new Operation<Map<Object, Object>>(n -> map.getAll(keys(n)), null, data::isWhole);
       case "put-all" ->
           Operation.ofVoid(n -> map.setAll(batch(n)), n -> later(map.setAllAsync(batch(n))));
+      case "put-or-clear" ->
+          Operation.either(operation("put-all"), Operation.ofVoid(n -> map.clear(), null));
       case "execute-on-entries" -> Operation.of(n -> map.executeOnEntries(RAISE_QUIETLY), null);
       case "size" -> Operation.giving(data.entries, n -> map.size(), null);
       case "filter" -> Operation.giving((data.entries + 99) / 100, n -> count(new IsRound()), null);

@@ -107,6 +107,11 @@ final class IgniteMaps implements Maps {
               true,
               n -> in(n).replace(data.key(n), data.value(n), data.value(n)),
               n -> in(n).replaceAsync(data.key(n), data.value(n), data.value(n))::get);
+      case "put-or-evict" ->
+          Operation.either(
+              operation("put"),
+              Operation.ofVoid(
+                  n -> in(n).clear(data.key(n)), n -> in(n).clearAsync(data.key(n))::get));
       case "put-or-remove" ->
           Operation.either(
               operation("get-and-put"),
@@ -140,6 +145,10 @@ final class IgniteMaps implements Maps {
               Operation.ofVoid(
                   n -> cache.removeAll(data.sortedKeys(n)),
                   n -> cache.removeAllAsync(data.sortedKeys(n))::get));
+      case "put-or-clear" ->
+          Operation.either(
+              operation("put-all"),
+              Operation.ofVoid(n -> cache.clear(), n -> cache.clearAsync()::get));
       case "execute-on-entries" -> Operation.ofVoid(n -> raiseAll(caller, cache.getName()), null);
       case "size" -> Operation.giving(data.entries, n -> cache.size(), n -> cache.sizeAsync()::get);
       case "pages" -> Operation.giving(data.firstTotal(), n -> total(), null);

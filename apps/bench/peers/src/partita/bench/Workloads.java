@@ -136,7 +136,7 @@ final class Workloads {
   String check() {
     long found = maps.total();
     require(
-        found == total || data.get("operation").startsWith("put-or-remove"),
+        found == total || data.get("operation").startsWith("put-or-"),
         "the counts add up to " + found + ", and not " + total);
     return "{}";
   }
