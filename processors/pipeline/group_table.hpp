@@ -2,7 +2,6 @@
 
 #include "partita/processors/jobs/context.hpp"
 #include "partita/processors/jobs/items.hpp"
-#include "partita/processors/pipeline/short_text.hpp"
 #include "partita/processors/table/table.hpp"
 
 namespace partita::detail {
@@ -21,13 +20,15 @@ public:
   std::size_t bytes() const noexcept { return bytes_; }
   std::pair<K, V>& operator[](std::size_t number) noexcept { return rows_[number]; }
 
+  /// For walking a table that may have gaps. This one has none.
+  std::size_t places() const noexcept { return size(); }
+  std::pair<K, V>* row_at(std::size_t number) noexcept { return &rows_[number]; }
+
   /// Not the key's position in its partition: a map gives its keys in that order, which would
   /// crowd.
   static position place_of(const auto& key) {
     return static_cast<position>(mix(hash_of(key).bits()));
   }
-
-  static position place_of(const short_text& key) { return static_cast<position>(key.hash()); }
 
   /// Null if the key has no value.
   const V* find(position place, const auto& key) const {

@@ -5,6 +5,7 @@
 #include "partita/processors/jobs/outbox.hpp"
 #include "partita/processors/pipeline/aggregates.hpp"
 #include "partita/processors/pipeline/lookahead.hpp"
+#include "partita/processors/pipeline/short_text_table.hpp"
 
 namespace partita::detail {
 
@@ -18,7 +19,7 @@ struct first_of_pair {
 };
 
 /// Groups that take items or whole accumulators, and give their own up at the end.
-template <class K, class Acc, class Op>
+template <class K, class Acc, class Op, class Table = group_table<K, Acc>>
 class group_merger {
 public:
   using part = std::pair<K, Acc>;
@@ -48,9 +49,10 @@ public:
   /// Gives `emit` groups until `is_full()`. True once none is left, and it starts again empty.
   bool give_up(const auto& emit, const auto& is_full) {
     waiting_.drain(table, merging());
-    while (emitted_ < table.size() && !is_full())
-      emit(std::move(table[emitted_++]));
-    if (emitted_ != table.size())
+    while (emitted_ < table.places() && !is_full())
+      if (auto* group = table.row_at(emitted_++))
+        emit(std::move(*group));
+    if (emitted_ != table.places())
       return false;
     table.clear();
     emitted_ = 0;
@@ -58,7 +60,7 @@ public:
   }
 
   Op op;
-  group_table<K, Acc> table;
+  Table table;
 
 private:
   auto merging() {
@@ -107,7 +109,7 @@ public:
   }
 
 private:
-  static constexpr bool has_text_keys = std::is_same_v<key_type, std::string>;
+  static constexpr bool counts_words = std::is_same_v<key_type, std::string> && small_and_fixed<accumulator>;
   static constexpr std::int64_t trial_items = 65'536;
   /// One accumulator must fit an item.
   static constexpr std::size_t most_bytes =
@@ -116,7 +118,7 @@ private:
   [[gnu::always_inline]] void add(const auto& key, const T& item, outbox<output>& out) {
     if (items_ < 0) [[unlikely]]
       return out.push({own(key), groups_.alone(item)});
-    if constexpr (has_text_keys) {
+    if constexpr (counts_words) {
       if (key.size() <= short_text::longest)
         return short_groups_.add(short_text::of(key), item);
     }
@@ -132,7 +134,7 @@ private:
   }
 
   bool pass_on(outbox<output>& out, const auto& is_full) {
-    if constexpr (has_text_keys) {
+    if constexpr (counts_words) {
       if (!short_groups_.give_up(
               [&](auto&& group) { out.push({group.first.text(), std::move(group.second)}); },
               is_full))
@@ -143,7 +145,10 @@ private:
 
   Key key_;
   group_merger<key_type, accumulator, Op> groups_;
-  group_merger<std::conditional_t<has_text_keys, short_text, key_type>, accumulator, Op>
+  /// Unused unless it `counts_words`.
+  std::conditional_t<counts_words,
+                     group_merger<short_text, accumulator, Op, short_text_table<accumulator>>,
+                     decltype(groups_)>
       short_groups_;
   /// Since it last had no groups. While that is negative, it stands aside.
   std::int64_t items_ = 0;

@@ -9,7 +9,6 @@ namespace partita::detail {
 
 /// A string of up to 15 bytes in two words, which are quick to copy, hash and compare.
 struct short_text {
-  static constexpr bool travels_as_bytes = true;
   static constexpr std::size_t longest = 15;
 
   /// The bytes, then zeros, and the size in the last.
@@ -36,8 +35,10 @@ struct short_text {
     return made;
   }
 
+  bool operator==(const short_text&) const = default;
+
   std::string text() const { return {reinterpret_cast<const char*>(this), tail >> 56U}; }
-  std::uint64_t hash() const noexcept {
+  [[gnu::always_inline]] std::uint64_t hash() const noexcept {
     return mix(head + 0x9e3779b97f4a7c15U * (tail ^ (tail >> 32U)));
   }
 };
