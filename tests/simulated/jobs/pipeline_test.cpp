@@ -129,13 +129,18 @@ TEST_CASE("an aggregation of all items has one result, or none if it needs items
 
 TEST_CASE("groups stay whole when the first step passes them on early") {
   shop_floor shop;
-  const auto sizes = shop.stages.read(sources::range(0, 200'000))
-                         .local_parallelism(1)
-                         .group_by([](number n) { return n % 100'000; })
-                         .aggregate(aggregates::counting{})
-                         .group_by(field<&std::pair<number, number>::second>)
+  const auto sizes_by = [&](auto key) {
+    return shop.stages.read(sources::range(0, 200'000))
+        .local_parallelism(1)
+        .group_by(key)
+        .aggregate(aggregates::counting{})
+        .map([](const auto& group) { return group.second; });
+  };
+  const auto sizes = sizes_by([](number n) { return n % 100'000; })
+                         .merge(sizes_by([](number n) { return std::to_string(n % 100'000); }))
+                         .group_by(std::identity{})
                          .aggregate(aggregates::counting{});
-  CHECK(shop.in_order(sizes) == std::vector<std::pair<number, number>>{{2, 100'000}});
+  CHECK(shop.in_order(sizes) == std::vector<std::pair<number, number>>{{2, 200'000}});
 }
 
 TEST_CASE("text keys of every length stay apart, whatever their bytes") {
