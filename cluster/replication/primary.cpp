@@ -302,7 +302,6 @@ wire::update primary::update_for(const wire::ticket& ticket, const wire::answer&
   update.ticket = ticket;
   update.time = copy_.time;
   update.answer = given;
-  update.maps = copy_.stores.known_maps();
   return update;
 }
 

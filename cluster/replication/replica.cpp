@@ -14,8 +14,12 @@ void replica::enter(const detail::chain& now) {
 }
 
 void replica::pass_on(const wire::update& update) const {
-  if (next_)
-    return host.send(*next_, update);
+  if (next_) {
+    // Its own maps, as in its transfers: an update must not pass one that waits for those.
+    wire::message onward{update};
+    std::get<wire::update>(onward).maps = stores.known_maps();
+    return host.send(*next_, onward);
+  }
   if (update.confirm)
     confirm();
   reply(update.ticket, update.answer);

@@ -40,6 +40,30 @@ TEST_CASE("a value from the clock stays what the caller was told when its primar
   CHECK(map.get("t") == told);
 }
 
+TEST_CASE("an update does not overtake a repair that waits for the news of another map") {
+  harness::cluster sim{seeded(4)};
+  const auto map = open_on_client(sim, {.backups = 2});
+  const auto all = keys(100);
+  const auto key = *std::ranges::find_if(all, [&](const std::string& each) {
+    return sim.primary_of(map, each) != 0 && !std::ranges::contains(sim.backups_of(map, each), 0U);
+  });
+  const auto head = sim.primary_of(map, key);
+  const auto own = sim.node(head).map<std::string, std::int64_t>("counters", {.backups = 2});
+  sim.settle();
+  // Of the three copies, only the one in the middle hears of it.
+  sim.hold_next({.kind = "decision", .to = head});
+  sim.hold_next({.kind = "decision", .to = sim.backups_of(map, key).back()});
+  const auto other = sim.node(0).map<std::string, std::int64_t>("other");
+  sim.advance(10ms);
+  const auto repaired = own.submit_to_key(key, store_the_clock{});
+  sim.advance(10ms);
+  const auto next = own.submit_to_key(key, add{1});
+  sim.advance(10ms);
+  sim.heal();
+  CHECK(next.get() == repaired.get() + 1);
+  CHECK(sim.check_copies());
+}
+
 TEST_CASE("appends keep their order while members join and leave") {
   using numbers = std::vector<int>;
   harness::cluster sim{{.settings = {.partitions = 31}}};
