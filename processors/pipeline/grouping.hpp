@@ -109,7 +109,8 @@ public:
   }
 
 private:
-  static constexpr bool counts_words = std::is_same_v<key_type, std::string> && small_and_fixed<accumulator>;
+  static constexpr bool counts_words =
+      std::is_same_v<key_type, std::string> && small_and_fixed<accumulator>;
   static constexpr std::int64_t trial_items = 65'536;
   /// One accumulator must fit an item.
   static constexpr std::size_t most_bytes =

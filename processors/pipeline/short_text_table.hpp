@@ -8,7 +8,8 @@ namespace partita::detail {
 
 /// What is small enough to lie in a table that is half empty.
 template <class V>
-concept small_and_fixed = std::is_trivially_destructible_v<V> && std::semiregular<V> && sizeof(V) <= 48;
+concept small_and_fixed =
+    std::is_trivially_destructible_v<V> && std::semiregular<V> && sizeof(V) <= 48;
 
 /// Stands in for a `group_table` where words are counted. Its rows lie in its buckets, so a look-up
 /// misses the cache once and not twice. `V` is `small_and_fixed`.
