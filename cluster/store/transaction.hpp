@@ -2,7 +2,6 @@
 
 #include "partita/cluster/store/digest.hpp"
 #include "partita/cluster/store/scan.hpp"
-#include "partita/messages/straight.hpp"
 
 namespace partita::detail {
 
@@ -105,7 +104,8 @@ private:
     return detail::is_within(value, limits::value_bytes / 2);
   }
 
-  PARTITA_STRAIGHT void keep(position place, const K& key, maybe_row number, draft<V>& change) {
+  [[gnu::always_inline]] void keep(position place, const K& key, maybe_row number,
+                                   draft<V>& change) {
     const auto digest = inspect(place, change.current());
     if (!number || change.current() == nullptr) [[unlikely]]
       add_or_erase(place, key, number, change.current());
@@ -159,7 +159,7 @@ private:
 
   /// Checks that the new value could be sent to another copy, and gives its share of the digest,
   /// unless that is added later.
-  std::uint64_t inspect(position place, const V* value) {
+  [[gnu::always_inline]] std::uint64_t inspect(position place, const V* value) {
     if (value == nullptr)
       return mix(~std::uint64_t{place});
     if (!run_.digests) {

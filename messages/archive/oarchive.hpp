@@ -3,6 +3,7 @@
 #include "partita/messages/archive/buffer.hpp"
 #include "partita/messages/archive/traits.hpp"
 #include "partita/messages/limits.hpp"
+#include "partita/messages/straight.hpp"
 
 namespace partita::detail {
 
@@ -57,6 +58,8 @@ private:
       save_each(x);
     } else if constexpr (tuple_like<T>) {
       std::apply([this](const auto&... fields) { (this->save(fields), ...); }, x);
+    } else if constexpr (std::is_same_v<Sink, buffer>) {
+      write_object(x);
     } else {
       save_object(x);
     }
@@ -96,6 +99,13 @@ private:
   void save(const bytes_view& x) {
     save_length(x.bytes.size());
     save_binary(x.bytes.data(), x.bytes.size());
+  }
+
+  /// Each class is straight code by itself. If nested ones were part of that, the compiler's work
+  /// would multiply with each level.
+  template <class T>
+  PARTITA_STRAIGHT [[gnu::noinline]] void write_object(const T& x) {
+    save_object(x);
   }
 
   template <class T>
