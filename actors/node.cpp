@@ -49,11 +49,24 @@ public:
   static void dispose(parts* ended) {
     if (detail::may_block())
       delete ended;
-    else
+    else if (ended->own_)
       std::thread{[ended] { delete ended; }}.detach();
+    else
+      dispose_before_the_end_of(ended->system, ended);
   }
 
 private:
+  /// The first count keeps the user's scheduler running, and the second the registry alive.
+  static void dispose_before_the_end_of(caf::actor_system& given, parts* ended) {
+    given.registry().inc_running();
+    given.inc_detached_threads();
+    std::thread{[&given, ended] {
+      delete ended;
+      given.registry().dec_running();
+      given.dec_detached_threads();
+    }}.detach();
+  }
+
   /// The end of an actor system waits for them, with no word.
   void warn_of_living_actors() const {
     using namespace std::chrono_literals;
