@@ -76,15 +76,33 @@ struct raise {
   void serialize(auto& ar, unsigned) { ar & by; }
 };
 
+/// A backing store that takes no time, so that only the grid's is measured.
+struct void_store {
+  std::optional<city> load(const std::string& /*key*/) const { return std::nullopt; }
+  void store(const std::string& /*key*/, const city& /*value*/) const {}
+  void erase(const std::string& /*key*/) const {}
+};
+
+inline map_options options_for(const traffic& how) {
+  map_options options{.backups = std::stoi(how["backups"])};
+  if (how["map"] == "journal")
+    options.journal = 1000;
+  if (how["map"] == "store")
+    options.store = backed_by(void_store{});
+  if (how["map"] == "cache") {
+    options.cache = true;
+    options.max_entries = how.number("entries");
+  }
+  return options;
+}
+
 /// The maps of a workload, which share its entries, and go with it.
 template <class K, class V>
 class data_set {
 public:
   data_set(const node& from, const traffic& how) : model_(model_value<V>(how.number("bytes"))) {
-    const map_options options{.backups = std::stoi(how["backups"]),
-                              .journal = how["beside"] == "listener" ? 1000U : 0U};
     while (maps_.size() < how.number("maps"))
-      maps_.push_back(from.map<K, V>(fmt::format("map-{}", maps_.size()), options));
+      maps_.push_back(from.map<K, V>(fmt::format("map-{}", maps_.size()), options_for(how)));
     keys_.resize(how.number("entries"));
     for (std::int64_t number = 0; auto& key : keys_)
       key = key_with<K>(number++);

@@ -77,6 +77,29 @@ trial group_by(number keys) {
   return {std::move(p), gives(twos, {keys})};
 }
 
+future<void> feed(feeder<number, number> into, number items) {
+  for (auto item = into.from(); item < items; ++item)
+    co_await into.push(item, item + 1);
+  into.end();
+}
+
+struct start_feed {
+  number items = 0;
+
+  void operator()(const feeder<number, number>& into) const {
+    static_cast<void>(feed(into, items));
+  }
+  void serialize(auto& ar, unsigned) { ar & items; }
+};
+
+trial fed(number items) {
+  pipeline p;
+  const auto last =
+      p.read(sources::fed<number, number>("numbers", start_feed{items}))
+          .filter(partita::bind([](number item, number all) { return item + 1 == all; }, items));
+  return {std::move(p), gives(last, {items - 1})};
+}
+
 trial empty_job() {
   pipeline p;
   const auto none = p.read(sources::range(0, 0));
@@ -91,6 +114,8 @@ trial read_trial(const node& member, std::istream& description) {
     return word_count(member, size, description);
   if (name == "hash-join")
     return hash_join(size);
+  if (name == "fed")
+    return fed(size);
   return name == "group-by" ? group_by(size) : empty_job();
 }
 

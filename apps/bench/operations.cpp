@@ -5,7 +5,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
+using city_map = map<std::string, city>;
+
 constexpr std::int64_t range_entries = 10'000;
+constexpr std::size_t page_size = 1024;
 constexpr auto population = field<&city::population>;
 constexpr auto is_true = [](std::size_t, bool answer) { return answer; };
 
@@ -19,6 +22,10 @@ struct raise_and_renew {
 struct raise_in_place : raise {
   static constexpr bool in_place = true;
   static constexpr bool deterministic = true;
+};
+
+struct raise_offloaded : raise {
+  static constexpr bool offload = true;
 };
 
 struct raise_quietly {
@@ -39,13 +46,56 @@ struct is_round {
   }
 };
 
-future<std::ptrdiff_t> count_items(pages<std::pair<std::string, city>> all) {
+template <class T>
+future<std::ptrdiff_t> count_items(pages<T> all) {
   for (std::ptrdiff_t count = 0;;) {
     const auto more = std::ssize(co_await all.next_async());
     if (more == 0)
       co_return count;
     count += more;
   }
+}
+
+std::ptrdiff_t count_events(const city_map& in) {
+  std::ptrdiff_t count = 0;
+  for (auto page = in.changes().from_start().read(); !page.events.empty();
+       page = in.changes().from(page.next).read())
+    count += std::ssize(page.events);
+  return count;
+}
+
+future<std::ptrdiff_t> count_events_async(city_map in) {
+  std::ptrdiff_t count = 0;
+  for (auto page = co_await in.changes().from_start().read_async(); !page.events.empty();
+       page = co_await in.changes().from(page.next).read_async())
+    count += std::ssize(page.events);
+  co_return count;
+}
+
+future<void> use_once(city_map brief) {
+  co_await brief.put_async("Markham", {});
+  co_await brief.destroy_async();
+}
+
+/// The whole life of a map with one entry.
+tally open_and_destroy(const node& from, const traffic& how, clock::time_point until) {
+  std::atomic<std::size_t> opened = 0;
+  const auto open = [&] { return from.map<std::string, city>(fmt::format("brief-{}", opened++)); };
+  const auto call = [&](std::size_t) {
+    const auto brief = open();
+    brief.put("Markham", {});
+    brief.destroy();
+  };
+  const auto submit = [&](std::size_t) { return use_once(open()); };
+  return drive(operation<void>{call, submit, {}})(from, how, until);
+}
+
+/// For a call that has no twin. It gives whether its answer was right.
+driver blocking(std::function<bool(const node&, std::size_t)> call) {
+  return [call = std::move(call)](const node& from, const traffic& how, clock::time_point until) {
+    return call_from_threads<bool>({std::bind_front(call, std::cref(from)), {}, is_true}, how,
+                                   until);
+  };
 }
 
 bool toss() {
@@ -69,6 +119,7 @@ drivers key_operations(const city_set& data) {
   return {
       {"renew", twins(data, TWINS(execute_on_key, submit_to_key, key, raise_and_renew{}))},
       {"edit-in-place", twins(data, TWINS(execute_on_key, submit_to_key, key, raise_in_place{}))},
+      {"offloaded", twins(data, TWINS(execute_on_key, submit_to_key, key, raise_offloaded{}))},
       {"compute", twins(data, TWINS(compute, compute_async, key, raised{}))},
       {"contains", twins(data, TWINS(contains, contains_async, key), is_true)},
       {"insert", twins(data, TWINS(put, put_async, next_key(), data.value(0)))},
@@ -77,12 +128,26 @@ drivers key_operations(const city_set& data) {
        twins(data, TWINS(get_and_put, get_and_put_async, key, data.value(n)), has_its_count)},
       {"put-if-absent", twins(data, TWINS(put_if_absent, put_if_absent_async, key, data.value(n)),
                               std::not_fn(is_true))},
+      {"put-if-absent-with-life",
+       twins(data, TWINS(put_if_absent, put_if_absent_async, key, data.value(n), 1h),
+             std::not_fn(is_true))},
+      {"get-and-put-if-absent",
+       twins(data, TWINS(get_and_put_if_absent, get_and_put_if_absent_async, key, data.value(n)),
+             has_its_count)},
+      {"get-and-replace",
+       twins(data, TWINS(get_and_replace, get_and_replace_async, key, data.value(n)),
+             has_its_count)},
       {"replace", twins(data, TWINS(replace, replace_async, key, data.value(n)), is_true)},
       {"compare-and-replace",
        twins(data, TWINS(replace, replace_async, key, data.value(n), data.value(n)), is_true)},
       {"expire-after", twins(data, TWINS(expire_after, expire_after_async, key, 1h), is_true)},
       {"put-or-remove", either(data, TWINS(get_and_put, get_and_put_async, key, data.value(n)),
                                TWINS(get_and_remove, get_and_remove_async, key))},
+      {"put-or-delete", either(data, TWINS(put_if_absent, put_if_absent_async, key, data.value(n)),
+                               TWINS(remove, remove_async, key))},
+      {"put-or-compare-and-remove",
+       either(data, TWINS(put_if_absent, put_if_absent_async, key, data.value(n)),
+              TWINS(remove, remove_async, key, data.value(n)))},
       {"put-or-evict",
        either(data, TWINS(put, put_async, key, data.value(n)), TWINS(evict, evict_async, key))}};
 }
@@ -112,6 +177,8 @@ drivers bulk_operations(const city_set& data) {
           {"put-all", twins(data, TWINS(put_all, put_all_async, entries(n)))},
           {"put-or-remove-all", either(data, TWINS(put_all, put_all_async, entries(n)),
                                        TWINS(remove_all, remove_all_async, keys(n)))},
+          {"put-or-evict-all", either(data, TWINS(put_all, put_all_async, entries(n)),
+                                      TWINS(evict_all, evict_all_async))},
           {"put-or-clear",
            either(data, TWINS(put_all, put_all_async, entries(n)), TWINS(clear, clear_async))}};
 }
@@ -129,19 +196,28 @@ drivers whole_map_operations(const city_set& data) {
   const auto is = [](std::int64_t expected) {
     return [=](std::size_t, auto answer) { return std::cmp_equal(answer, expected); };
   };
+  const auto with_count = [](std::size_t n) { return hash_index(population).equals(n); };
+  const auto in_pages = [&](auto open) {
+    return twins(
+        data, [=](const auto& in, const auto&...) { return std::ranges::distance(open(in)); },
+        [=](const auto& in, const auto&...) { return count_items(open(in)); }, is(size));
+  };
   return {
       {"execute-on-entries",
        twins(data, TWINS(execute_on_entries, submit_to_entries, raise_quietly{}),
              [](std::size_t, const auto& failures) { return failures.empty(); })},
       {"size", twins(data, TWINS(size, size_async), is(size))},
-      {"pages",
+      {"execute-in-pages",
+       in_pages([](const city_map& in) { return in.execute_in_pages(page_size, raise{}); })},
+      {"pages", in_pages([](const city_map& in) { return in.query().pages(page_size); })},
+      {"journal",
        twins(
-           data,
-           [](const auto& in, const auto&, std::size_t) {
-             return std::ranges::distance(in.query());
-           },
-           [](const auto& in, const auto&, std::size_t) { return count_items(in.query().pages()); },
-           is(size))},
+           data, [](const auto& in, const auto&...) { return count_events(in); },
+           [](const auto& in, const auto&...) { return count_events_async(in); }, is(size))},
+      {"look-up", twins(data,
+                        TWINS(query(with_count(n)).values().to_vector,
+                              query(with_count(n)).values().to_vector_async),
+                        has(1))},
       {"count", twins(data, TWINS(query(is_round{}).count, query(is_round{}).count_async),
                       is((size + 99) / 100))},
       {"filter", twins(data,
@@ -158,23 +234,38 @@ drivers whole_map_operations(const city_set& data) {
                           is(size * (size - 1) / 2))}};
 }
 
+drivers upkeep_operations(const city_set& data) {
+  const auto& in = data.map_of(0);
+  return {{"open-and-destroy", open_and_destroy},
+          {"holders-of", blocking([&](const node&, std::size_t n) {
+             return !in.holders_of(data.key(n)).empty();
+           })},
+          {"copies-of", blocking([&](const node&, std::size_t n) {
+             return has_its_count(n, in.copies_of(data.key(n)).back().value);
+           })},
+          {"verify-copies", blocking([&](const node& from, std::size_t) {
+             return from.verify_copies(in.name()).entries == data.size();
+           })}};
+}
+
 } // namespace
 
 drivers city_operations(const city_set& data) {
   auto all = key_operations(data);
   all.merge(bulk_operations(data));
   all.merge(whole_map_operations(data));
+  all.merge(upkeep_operations(data));
   return all;
 }
 
 std::optional<std::size_t> growth_by(const std::string& operation, std::size_t entries) {
   if (operation.starts_with("put-or-"))
     return std::nullopt;
-  if (operation == "execute-on-entries")
+  if (operation == "execute-on-entries" || operation == "execute-in-pages")
     return entries;
   if (operation == "execute-on-keys" || operation == "execute-on-each")
     return std::min(batch_keys, entries);
-  const auto raising = {"execute", "compute", "renew", "edit-in-place"};
+  const auto raising = {"execute", "compute", "renew", "edit-in-place", "offloaded"};
   return std::ranges::count(raising, operation);
 }
 

@@ -11,10 +11,11 @@ namespace partita::apps {
 using clock = std::chrono::steady_clock;
 
 /// `callers` are threads, or else calls in flight. `bytes` is the length of a city's province.
-/// With `packed`, a peer may keep its values as bytes where that suits it better.
+/// With `packed`, a peer may keep its values as bytes where that suits it better. A map is `plain`
+/// or a `cache`, or has a `journal` or a `store`.
 inline constexpr const char* usual_traffic = "operation=execute way=futures callers=256 "
                                              "data=cities bytes=7 maps=1 backups=1 skewed=0 "
-                                             "from=member beside=nothing packed=0";
+                                             "from=member beside=nothing packed=0 map=plain";
 
 /// The keys in one call of a bulk operation.
 inline constexpr std::size_t batch_keys = 1000;

@@ -21,20 +21,16 @@ public:
   void load() override {
     data_.load();
     total_ = data_.size() * (data_.size() - 1) / 2;
-    if constexpr (std::is_same_v<decltype(data_), city_set>) {
-      if (how_["beside"] == "listener")
-        listener_ = data_.map_of(0).changes().listen([this](const event<K, V>& e) {
-          if (e.old_value && e.value && e.old_value->population + 1 == e.value->population)
-            --unheard_;
-        });
-    }
+    if constexpr (std::is_same_v<decltype(data_), city_set>)
+      if (is_listening())
+        listen();
   }
 
   tally run(clock::time_point until) override {
     auto beside = std::async(std::launch::async, [&] { return work_beside(until); });
     auto made = operations_.at(how_["operation"])(from_, how_, until);
     total_ += beside.get() + made.calls * growth_by(how_["operation"], data_.size()).value_or(0);
-    if (how_["beside"] == "listener")
+    if (is_listening())
       for (unheard_ += made.calls; unheard_ != 0; made.end = clock::now()) {
         require(clock::now() < until + std::chrono::minutes{1}, "the listener has missed events");
         std::this_thread::sleep_for(std::chrono::milliseconds{1});
@@ -59,7 +55,8 @@ public:
 
   void check() const override {
     const auto found = data_.total();
-    if (growth_by(how_["operation"], 0) && std::cmp_not_equal(found, total_))
+    if (growth_by(how_["operation"], 0) && how_["map"] != "cache" &&
+        std::cmp_not_equal(found, total_))
       throw std::runtime_error{fmt::format("the counts add up to {}, and not {}", found, total_)};
   }
 
@@ -69,6 +66,25 @@ public:
   }
 
 private:
+  bool is_listening() const { return how_["beside"].ends_with("listener"); }
+
+  void listen() {
+    const auto all = data_.map_of(0).changes();
+    const auto hear = [this](const event<K, V>& e) {
+      if (e.old_value && e.value && e.old_value->population + 1 == e.value->population)
+        --unheard_;
+    };
+    if (how_["beside"] == "listener") {
+      listener_ = all.listen(hear);
+      return;
+    }
+    std::promise<listener> made;
+    from_.system().spawn(
+        [&](caf::event_based_actor* self) { made.set_value(all.listen(self, hear)); });
+    listener_ = made.get_future().get();
+    listener_.started().get();
+  }
+
   /// Gives what that adds to the total.
   std::size_t work_beside(clock::time_point until) const {
     if (how_["beside"] == "job") {

@@ -39,7 +39,7 @@ void add_map_rows(catalogue& all, const std::string& place, std::size_t members)
     add("get", usual, std::string{two_threads} + "operation=get", 2U);
   add("scan", million, alone("execute-on-entries"), 2U, "ms");
   add("expiry", usual, "operation=renew", 1U);
-  add("listener", usual, "beside=listener", 1U);
+  add("listener", usual, "beside=listener map=journal", 1U);
   add("large-edit", 1000U, "operation=edit-in-place bytes=100000", 1U);
   add("range", million, alone("range"), 1U, "ms");
   add("aggregate", million, alone("aggregate"), 1U, "ms");
@@ -54,6 +54,7 @@ void add_job_rows(catalogue& all) {
     all.add({name, 1, size, name, "ms", 1});
     all.add({"cluster-" + name, 3, size, name, "ms", 1});
   }
+  all.add({"fed", 1, million, "fed", "ms", 0});
   all.add({"window", 3, million, "window", "events/s", 1});
   all.add({"window-latency", 3, million / 2, "window-latency", "ms", 1});
   all.add({"window-memory", 3, million, "window-memory", "MB", 0});
@@ -61,29 +62,68 @@ void add_job_rows(catalogue& all) {
 
 /// Each operation through each way in.
 void survey_operations(catalogue& all, const std::string& place, std::size_t members) {
-  const auto add = [&](const char* operation, int threads, int in_flight, const char* unit) {
-    const auto by = [&](const char* name, const char* way, int callers, std::size_t peers) {
-      all.add_calls(fmt::format("survey/{}/{}/{}", place, operation, name), members, usual,
-                    fmt::format("operation={} way={} callers={} packed=1", operation, way, callers),
-                    peers, unit);
-    };
-    by("threads", "threads", threads, 2);
-    by("futures", "futures", in_flight, 2);
-    by("coroutines", "coroutines", in_flight, 0);
-    by("actor", "actor", in_flight, 0);
-    if (members != 1)
-      by("client", "threads from=client", threads, 2);
+  struct kind {
+    int threads;
+    int in_flight;
+    const char* unit;
+    /// How many of the ways below it has, beside a client's threads.
+    std::size_t ways = 4;
   };
-  for (const auto* operation : {"execute", "compute", "get", "contains", "put", "put-with-life",
-                                "get-and-put", "put-if-absent", "replace", "compare-and-replace",
-                                "expire-after", "put-or-remove", "put-or-evict"})
-    add(operation, 2, 256, "calls/s");
-  for (const auto* operation :
-       {"execute-on-keys", "execute-on-each", "get-all", "put-all", "put-or-remove-all"})
-    add(operation, 1, 4, "entries/s");
-  for (const auto* operation :
-       {"execute-on-entries", "filter", "count", "pages", "size", "put-or-clear"})
-    add(operation, 1, 4, "ms");
+  const auto add = [&](const char* name, const std::string& traffic, const kind& calls) {
+    const auto by = [&](const char* label, const char* way, int callers, std::size_t peers) {
+      all.add_calls(fmt::format("survey/{}/{}/{}", place, name, label), members, usual,
+                    fmt::format("packed=1 {} way={} callers={}", traffic, way, callers), peers,
+                    calls.unit);
+    };
+    by("threads", "threads", calls.threads, 2);
+    if (calls.ways > 1)
+      by("futures", "futures", calls.in_flight, 2);
+    if (calls.ways > 2) {
+      by("coroutines", "coroutines", calls.in_flight, 0);
+      by("actor", "actor", calls.in_flight, 0);
+    }
+    if (members != 1)
+      by("client", "threads from=client", calls.threads, 2);
+  };
+  const auto add_each = [&](std::initializer_list<const char*> operations, const kind& calls) {
+    for (const auto* operation : operations)
+      add(operation, fmt::format("operation={}", operation), calls);
+  };
+  const kind one_key{2, 256, "calls/s"};
+  const kind whole_map{1, 4, "ms"};
+  add_each({"execute",
+            "renew",
+            "offloaded",
+            "compute",
+            "get",
+            "contains",
+            "put",
+            "put-with-life",
+            "get-and-put",
+            "put-if-absent",
+            "put-if-absent-with-life",
+            "get-and-put-if-absent",
+            "replace",
+            "get-and-replace",
+            "compare-and-replace",
+            "expire-after",
+            "put-or-remove",
+            "put-or-delete",
+            "put-or-compare-and-remove",
+            "put-or-evict"},
+           one_key);
+  add("heard", "beside=listener map=journal", one_key);
+  add("put-through", "operation=put map=store", one_key);
+  add("put-in-a-full-cache", "operation=insert map=cache", one_key);
+  add_each({"holders-of", "copies-of"}, {2, 0, "calls/s", 1});
+  add_each({"execute-on-keys", "execute-on-each", "get-all", "put-all", "put-or-remove-all"},
+           {1, 4, "entries/s"});
+  add_each({"execute-on-entries", "execute-in-pages", "filter", "range", "look-up", "count",
+            "aggregate", "pages", "size", "put-or-clear", "put-or-evict-all"},
+           whole_map);
+  add("journal", "operation=journal map=journal", whole_map);
+  add_each({"open-and-destroy"}, {1, 4, "ms", 2});
+  add_each({"verify-copies"}, {1, 0, "ms", 1});
 }
 
 /// Inputs that differ from the usual one in one way.
@@ -113,6 +153,7 @@ void survey_inputs(catalogue& all, const std::string& place, std::size_t members
   }
   add("beside-a-scan", million, std::string{two_threads} + "beside=scan");
   add("beside-a-job", usual, std::string{two_threads} + "beside=job");
+  add("heard-by-an-actor", usual, "beside=actor-listener map=journal");
   add("1000-maps", usual, "maps=1000");
 }
 

@@ -28,7 +28,7 @@ struct workload {
   }
   bool is_job() const noexcept {
     return command == "wordcount" || command == "hash-join" || command == "group-by" ||
-           command == "empty-job";
+           command == "empty-job" || command == "fed";
   }
   bool is_stream() const noexcept { return command.starts_with("window"); }
   bool is_rate() const noexcept { return unit.ends_with("/s"); }

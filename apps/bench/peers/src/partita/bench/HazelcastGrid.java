@@ -3,14 +3,17 @@ package partita.bench;
 import com.hazelcast.client.HazelcastClient;
 import com.hazelcast.client.config.ClientConfig;
 import com.hazelcast.config.Config;
+import com.hazelcast.config.EvictionPolicy;
 import com.hazelcast.config.InMemoryFormat;
 import com.hazelcast.config.JoinConfig;
 import com.hazelcast.config.MapConfig;
+import com.hazelcast.config.MaxSizePolicy;
 import com.hazelcast.config.MetadataPolicy;
 import com.hazelcast.config.NetworkConfig;
 import com.hazelcast.config.SerializationConfig;
 import com.hazelcast.core.Hazelcast;
 import com.hazelcast.core.HazelcastInstance;
+import com.hazelcast.map.MapStoreAdapter;
 import com.hazelcast.nio.serialization.IdentifiedDataSerializable;
 import java.util.List;
 import java.util.Set;
@@ -21,7 +24,15 @@ final class HazelcastGrid implements Grid {
 
   /** Those that look into values where they lie, and so do better with objects than with bytes. */
   private static final Set<String> LOOKING =
-      Set.of("execute", "compute", "execute-on-keys", "execute-on-entries", "filter", "count");
+      Set.of(
+          "execute",
+          "renew",
+          "compute",
+          "execute-on-keys",
+          "execute-on-entries",
+          "filter",
+          "count",
+          "aggregate");
 
   private final HazelcastInstance hazelcast;
   private final String address;
@@ -70,6 +81,7 @@ final class HazelcastGrid implements Grid {
       case City.CLASS_ID -> new City();
       case Address.CLASS_ID -> new Address();
       case Order.CLASS_ID -> new Order();
+      case HazelcastRaise.Offloaded.CLASS_ID -> new HazelcastRaise.Offloaded();
       default -> new HazelcastRaise();
     };
   }
@@ -100,9 +112,19 @@ final class HazelcastGrid implements Grid {
     String name = "maps-" + mapsMade++ + "-";
     boolean packs = data.has("packed", "1") && !LOOKING.contains(data.get("operation"));
     InMemoryFormat format = packs ? InMemoryFormat.BINARY : InMemoryFormat.OBJECT;
-    hazelcast
-        .getConfig()
-        .addMapConfig(configure(new MapConfig(name + "*"), format, data.number("backups")));
+    MapConfig config = configure(new MapConfig(name + "*"), format, data.number("backups"));
+    if (data.has("operation", "journal")) {
+      config.getEventJournalConfig().setEnabled(true).setCapacity(271 * 1000);
+    } else if (data.has("map", "store")) {
+      config.getMapStoreConfig().setEnabled(true).setClassName(MapStoreAdapter.class.getName());
+    } else if (data.has("map", "cache")) {
+      config
+          .getEvictionConfig()
+          .setEvictionPolicy(EvictionPolicy.LRU)
+          .setMaxSizePolicy(MaxSizePolicy.PER_NODE)
+          .setSize(data.entries / members());
+    }
+    hazelcast.getConfig().addMapConfig(config);
     return new HazelcastMaps(
         hazelcast, data.has("from", "client") ? startClient() : hazelcast, name, data);
   }

@@ -7,12 +7,16 @@ import com.hazelcast.aggregation.Aggregators;
 import com.hazelcast.config.IndexType;
 import com.hazelcast.core.HazelcastInstance;
 import com.hazelcast.function.BiFunctionEx;
+import com.hazelcast.internal.journal.EventJournalReader;
+import com.hazelcast.map.EventJournalMapEvent;
 import com.hazelcast.map.IMap;
 import com.hazelcast.map.listener.EntryUpdatedListener;
 import com.hazelcast.partition.Partition;
 import com.hazelcast.partition.PartitionService;
 import com.hazelcast.query.Predicate;
 import com.hazelcast.query.Predicates;
+import com.hazelcast.ringbuffer.ReadResultSet;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -46,6 +50,8 @@ final class HazelcastMaps implements Maps {
             .toList();
     if (data.has("operation", "range")) {
       in(0).addIndex(IndexType.SORTED, "count");
+    } else if (data.has("operation", "look-up")) {
+      in(0).addIndex(IndexType.HASH, "count");
     }
   }
 
@@ -54,6 +60,7 @@ final class HazelcastMaps implements Maps {
     return switch (name) {
       case "execute", "edit-in-place" -> processor(RAISE);
       case "renew" -> processor(RENEW);
+      case "offloaded" -> processor(new HazelcastRaise.Offloaded());
       case "compute" -> Operation.of(n -> in(n).compute(data.key(n), new Raised()), null);
       case "get" ->
           Operation.ofValue(n -> in(n).get(data.key(n)), n -> later(in(n).getAsync(data.key(n))));
@@ -62,7 +69,10 @@ final class HazelcastMaps implements Maps {
           Operation.ofVoid(
               n -> in(n).set(data.key(n), data.value(n)),
               n -> later(in(n).setAsync(data.key(n), data.value(n))));
-      case "insert" -> Operation.ofVoid(n -> in(n).set(data.newKey(), data.value(0)), null);
+      case "insert" ->
+          Operation.ofVoid(
+              n -> in(n).set(data.newKey(), data.value(0)),
+              n -> later(in(n).setAsync(data.newKey(), data.value(0))));
       case "put-with-life" ->
           Operation.ofVoid(
               n -> in(n).set(data.key(n), data.value(n), 1, HOURS),
@@ -71,9 +81,12 @@ final class HazelcastMaps implements Maps {
           Operation.ofValue(
               n -> in(n).put(data.key(n), data.value(n)),
               n -> later(in(n).putAsync(data.key(n), data.value(n))));
-      case "put-if-absent" ->
+      case "put-if-absent", "get-and-put-if-absent" ->
           Operation.ofValue(n -> in(n).putIfAbsent(data.key(n), data.value(n)), null);
-      case "replace" -> Operation.ofValue(n -> in(n).replace(data.key(n), data.value(n)), null);
+      case "put-if-absent-with-life" ->
+          Operation.ofValue(n -> in(n).putIfAbsent(data.key(n), data.value(n), 1, HOURS), null);
+      case "replace", "get-and-replace" ->
+          Operation.ofValue(n -> in(n).replace(data.key(n), data.value(n)), null);
       case "compare-and-replace" ->
           Operation.giving(
               true, n -> in(n).replace(data.key(n), data.value(n), data.value(n)), null);
@@ -83,6 +96,14 @@ final class HazelcastMaps implements Maps {
               operation("get-and-put"),
               Operation.of(
                   n -> in(n).remove(data.key(n)), n -> later(in(n).removeAsync(data.key(n)))));
+      case "put-or-delete" ->
+          Operation.either(putIfAbsent(), Operation.ofVoid(n -> in(n).delete(data.key(n)), null));
+      case "put-or-compare-and-remove" ->
+          Operation.either(
+              putIfAbsent(), Operation.of(n -> in(n).remove(data.key(n), data.value(n)), null));
+      case "holders-of" ->
+          Operation.of(
+              n -> caller.getPartitionService().getPartition(data.key(n)).getOwner(), null);
       case "put-or-evict" ->
           Operation.either(operation("put"), Operation.of(n -> in(n).evict(data.key(n)), null));
       default -> bulkOperation(name);
@@ -103,6 +124,11 @@ final class HazelcastMaps implements Maps {
           Operation.ofVoid(n -> map.setAll(batch(n)), n -> later(map.setAllAsync(batch(n))));
       case "put-or-clear" ->
           Operation.either(operation("put-all"), Operation.ofVoid(n -> map.clear(), null));
+      case "put-or-evict-all" ->
+          Operation.either(operation("put-all"), Operation.ofVoid(n -> map.evictAll(), null));
+      case "open-and-destroy" -> Operation.ofVoid(n -> openAndDestroy(), null);
+      case "journal" -> Operation.giving(data.entries, n -> countEvents(), null);
+      case "look-up" -> Operation.giving(1, n -> count(Predicates.equal("count", (long) n)), null);
       case "execute-on-entries" -> Operation.of(n -> map.executeOnEntries(RAISE_QUIETLY), null);
       case "size" -> Operation.giving(data.entries, n -> map.size(), null);
       case "filter" -> Operation.giving((data.entries + 99) / 100, n -> count(new IsRound()), null);
@@ -173,6 +199,33 @@ final class HazelcastMaps implements Maps {
     return Operation.of(
         n -> in(n).executeOnKey(data.key(n), processor),
         n -> later(in(n).submitToKey(data.key(n), processor)));
+  }
+
+  private Operation<Object> putIfAbsent() {
+    return Operation.of(n -> in(n).putIfAbsent(data.key(n), data.value(n)), null);
+  }
+
+  private void openAndDestroy() {
+    IMap<Object, Object> brief = caller.getMap(in(0).getName() + data.newKey());
+    brief.set(data.key(0), data.value(0));
+    brief.destroy();
+  }
+
+  /** Reads all partitions at once, through the interface that Jet reads a journal with. */
+  @SuppressWarnings("unchecked") // The handle has it.
+  private int countEvents() {
+    var journal = (EventJournalReader<EventJournalMapEvent<Object, Object>>) in(0);
+    List<Supplier<ReadResultSet<EventJournalMapEvent<Object, Object>>>> reads = new ArrayList<>();
+    for (Partition each : member.getPartitionService().getPartitions()) {
+      reads.add(later(journal.readFromEventJournal(0, 0, 1000, each.getPartitionId(), null, null)));
+    }
+    int found = 0;
+    for (var read : reads) {
+      for (EventJournalMapEvent<Object, Object> event : read.get()) {
+        found += event.getKey() != null && Counted.countOf(event.getNewValue()) >= 0 ? 1 : 0;
+      }
+    }
+    return found;
   }
 
   private Set<Object> keys(int first) {

@@ -1,5 +1,6 @@
 package partita.bench;
 
+import com.hazelcast.core.Offloadable;
 import com.hazelcast.map.EntryProcessor;
 import com.hazelcast.map.ExtendedMapEntry;
 import com.hazelcast.nio.ObjectDataInput;
@@ -10,8 +11,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** Runs on the primary and again on the backup. */
-final class HazelcastRaise
-    implements EntryProcessor<Object, Object, Long>, IdentifiedDataSerializable {
+class HazelcastRaise implements EntryProcessor<Object, Object, Long>, IdentifiedDataSerializable {
   static final int CLASS_ID = 2;
   private static final long serialVersionUID = 1;
 
@@ -60,5 +60,25 @@ final class HazelcastRaise
     by = in.readLong();
     answers = in.readBoolean();
     renews = in.readBoolean();
+  }
+
+  /** Runs on another thread than its partition's. */
+  static final class Offloaded extends HazelcastRaise implements Offloadable {
+    static final int CLASS_ID = 5;
+    private static final long serialVersionUID = 1;
+
+    Offloaded() {
+      super(1, true, false);
+    }
+
+    @Override
+    public String getExecutorName() {
+      return OFFLOADABLE_EXECUTOR;
+    }
+
+    @Override
+    public int getClassId() {
+      return CLASS_ID;
+    }
   }
 }

@@ -97,6 +97,14 @@ final class IgniteMaps implements Maps {
               false,
               n -> in(n).putIfAbsent(data.key(n), data.value(n)),
               n -> in(n).putIfAbsentAsync(data.key(n), data.value(n))::get);
+      case "get-and-put-if-absent" ->
+          Operation.ofValue(
+              n -> in(n).getAndPutIfAbsent(data.key(n), data.value(n)),
+              n -> in(n).getAndPutIfAbsentAsync(data.key(n), data.value(n))::get);
+      case "get-and-replace" ->
+          Operation.ofValue(
+              n -> in(n).getAndReplace(data.key(n), data.value(n)),
+              n -> in(n).getAndReplaceAsync(data.key(n), data.value(n))::get);
       case "replace" ->
           Operation.giving(
               true,
@@ -118,6 +126,21 @@ final class IgniteMaps implements Maps {
               Operation.of(
                   n -> in(n).getAndRemove(data.key(n)),
                   n -> in(n).getAndRemoveAsync(data.key(n))::get));
+      case "put-or-delete" ->
+          Operation.either(
+              operation("put-if-absent"),
+              Operation.of(
+                  n -> in(n).remove(data.key(n)), n -> in(n).removeAsync(data.key(n))::get));
+      case "put-or-compare-and-remove" ->
+          Operation.either(
+              operation("put-if-absent"),
+              Operation.of(
+                  n -> in(n).remove(data.key(n), data.value(n)),
+                  n -> in(n).removeAsync(data.key(n), data.value(n))::get));
+      case "holders-of" -> {
+        Affinity<Object> affinity = caller.affinity(in(0).getName());
+        yield Operation.of(n -> affinity.mapKeyToPrimaryAndBackups(data.key(n)), null);
+      }
       default -> bulkOperation(name);
     };
   }
@@ -150,6 +173,7 @@ final class IgniteMaps implements Maps {
               operation("put-all"),
               Operation.ofVoid(n -> cache.clear(), n -> cache.clearAsync()::get));
       case "execute-on-entries" -> Operation.ofVoid(n -> raiseAll(caller, cache.getName()), null);
+      case "open-and-destroy" -> Operation.ofVoid(n -> openAndDestroy(), null);
       case "size" -> Operation.giving(data.entries, n -> cache.size(), n -> cache.sizeAsync()::get);
       case "pages" -> Operation.giving(data.firstTotal(), n -> total(), null);
       case "filter" ->
@@ -196,6 +220,13 @@ final class IgniteMaps implements Maps {
 
   private IgniteCache<Object, Object> in(int number) {
     return caches.get(data.maps == 1 ? 0 : number % data.maps);
+  }
+
+  private void openAndDestroy() {
+    String name = in(0).getName() + data.newKey();
+    IgniteCache<Object, Object> brief = caller.createCache(configure(name, null));
+    brief.put(data.key(0), data.value(0));
+    brief.destroy();
   }
 
   private static boolean isRound(Object key, Object value) {

@@ -117,7 +117,7 @@ final class Traffic {
     return switch (get("operation")) {
       case "execute-on-entries" -> entries;
       case "execute-on-keys" -> Math.min(BATCH, entries);
-      case "execute", "compute", "renew", "edit-in-place" -> 1;
+      case "execute", "compute", "renew", "edit-in-place", "offloaded" -> 1;
       default -> 0;
     };
   }

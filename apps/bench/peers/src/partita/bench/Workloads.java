@@ -42,7 +42,9 @@ final class Workloads {
     reset(traffic);
     if (operation == null
         || operation.submit() == null && data.has("way", "futures")
-        || data.has("beside", "job") && !(grid instanceof HazelcastGrid)) {
+        || data.has("beside", "actor-listener")
+        || (data.has("beside", "job") || !data.has("map", "plain"))
+            && !(grid instanceof HazelcastGrid)) {
       return "{\"lacks\": true}";
     }
     fill();
@@ -136,7 +138,7 @@ final class Workloads {
   String check() {
     long found = maps.total();
     require(
-        found == total || data.get("operation").startsWith("put-or-"),
+        found == total || data.has("map", "cache") || data.get("operation").startsWith("put-or-"),
         "the counts add up to " + found + ", and not " + total);
     return "{}";
   }
