@@ -128,22 +128,31 @@ public:
     const auto source = core_.read_once();
     return future{source->started}.then([source] {
       event_page<K, V> page;
-      source->deliver(typed([&](event<K, V> seen) { page.events.push_back(std::move(seen)); }));
+      page.events.reserve(source->undelivered());
+      source->deliver(
+          [&](const detail::feed::sighting& seen) { fill(page.events.emplace_back(), seen); });
       page.next = {source->marks()};
       return page;
     });
   }
 
 private:
+  static void fill(event<K, V>& fresh, const detail::feed::sighting& seen) {
+    fresh.partition = seen.partition;
+    fresh.kind = seen.gap;
+    fresh.lost = seen.lost;
+    if (!seen.bytes.empty())
+      detail::read_event(seen.bytes, fresh);
+  }
+
   template <class F>
   static detail::feed::handler typed(F on_event) {
     static_assert(std::is_invocable_v<F&, event<K, V>>,
                   "partita: a listener takes `const partita::event<K, V>&`, with the K and V of "
                   "its map");
     return [f = std::make_shared<F>(std::move(on_event))](const detail::feed::sighting& seen) {
-      auto made = seen.bytes.empty() ? event<K, V>{.kind = seen.gap, .lost = seen.lost}
-                                     : detail::read_event<K, V>(seen.bytes);
-      made.partition = seen.partition;
+      event<K, V> made;
+      fill(made, seen);
       (*f)(std::move(made));
     };
   }

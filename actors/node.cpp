@@ -73,9 +73,9 @@ private:
     const auto deadline = std::chrono::steady_clock::now() + 2s;
     for (; system.registry().running() != 0; std::this_thread::sleep_for(1ms))
       if (std::chrono::steady_clock::now() > deadline)
-        return member->settings().logger->warn(
+        return member->settings().logger->warn(fmt::format(
             "the node waits for {} of your actors to end; send them caf::anon_send_exit first",
-            system.registry().running());
+            system.registry().running()));
   }
 
   void start(config settings) {

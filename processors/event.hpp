@@ -54,17 +54,16 @@ void write_event(buffer& out, event_kind kind, timestamp time, const K& key, con
       archive << *each;
 }
 
+/// Requires that `read` has no values.
 template <class K, class V>
-event<K, V> read_event(std::string_view bytes) {
+void read_event(std::string_view bytes, event<K, V>& read) {
   iarchive in{bytes};
-  event<K, V> read;
   in >> read.kind >> read.time >> read.key;
   if (read.kind != event_kind::added)
     in >> read.old_value.emplace();
   if (read.kind <= event_kind::updated)
     in >> read.value.emplace();
   in.expect_end();
-  return read;
 }
 
 } // namespace detail

@@ -19,6 +19,9 @@ effort effort_of(const wire::work& work, const processor_type* processor, std::s
                                 : 1;
   const bool is_slice = work.shape == wire::shape::scan || work.shape == wire::shape::contents ||
                         work.shape == wire::shape::checksum || keys > few_keys;
+  if (work.shape == wire::shape::scan && work.place == wire::work::look_up &&
+      bytes <= bytes_like_an_entry)
+    return {.processor = processor, .sliced = processor, .can_wait = true};
   if (is_slice || work.shape == wire::shape::settle || bytes > small_bytes)
     return {.is_small = false,
             .sliced = is_slice ? processor : nullptr,

@@ -29,8 +29,8 @@ void partition_actor::work(const auto& action) {
   try {
     action(state());
   } catch (...) {
-    context_.log.error("a partition dropped a message: {}",
-                       current_error(errc::processor_failed).what());
+    context_.log.error(fmt::format("a partition dropped a message: {}",
+                                   current_error(errc::processor_failed).what()));
   }
 }
 
@@ -161,6 +161,21 @@ void partition_actor::deliver(const wire::message& message, std::string_view pay
   post(remote_message{std::string{payload}}, expected);
 }
 
+void partition_actor::take_back(const std::function<void()>& then) {
+  // In the harness it is a step of its own, so that faults can come before it.
+  if (context_.slow == nullptr || !try_take_turn(*this))
+    return post(homecoming{then});
+  const turn taken{this};
+  welcome(then);
+}
+
+void partition_actor::welcome(const std::function<void()>& then) {
+  work([&](partition& copies) {
+    then();
+    copies.on_wake();
+  });
+}
+
 void partition_actor::prefetch(chain_id chain, const wire::work& work, lookup_step step) {
   if (work.shape != wire::shape::key || !try_take_turn(*this))
     return;
@@ -190,12 +205,7 @@ caf::behavior partition_actor::make_behavior() {
         alarms_ &= ~letter.content.which;
         work([](partition& copies) { copies.on_wake(); });
       },
-      [this](mail<homecoming>& letter) {
-        work([&](partition& copies) {
-          letter.content.then();
-          copies.on_wake();
-        });
-      },
+      [this](mail<homecoming>& letter) { welcome(letter.content.then); },
       [this](mail<stop_order>&) { quit(); },
   };
 }
@@ -210,9 +220,9 @@ void partition_actor::handle(const wire::message& message, live_operation* live,
     courtesy::note_call();
   work([&](partition& copies) {
     copies.catch_up();
+    pace_meter meter{expected.processor, expected.entries};
     if (expected.sliced != nullptr && context_.slow != nullptr)
       return handle_slice(copies, message, *expected.sliced);
-    pace_meter meter{expected.processor, expected.entries};
     copies.handle(message, live);
     note_time(expected.processor, meter.finish());
   });

@@ -91,8 +91,8 @@ public:
   /// Has `partition::on_wake` called by then. With a delay, only from the partition's own turn.
   void wake(std::chrono::nanoseconds delay);
 
-  /// Runs `then` in its turn, and wakes it.
-  void take_back(std::function<void()> then) { post(homecoming{std::move(then)}); }
+  /// Runs `then` in its turn, and wakes it. This thread must be free to take that turn.
+  void take_back(const std::function<void()>& then);
 
   /// A thread that has borrowed a turn evicts here once that has ended, so that it cannot outrun
   /// its own evictions.
@@ -103,7 +103,7 @@ public:
 
   /// Runs `look` in its turn.
   void inspect(std::function<void(partition&)> look) {
-    take_back([this, look = std::move(look)] { look(state()); });
+    post(homecoming{[this, look = std::move(look)] { look(state()); }});
   }
 
   /// The users' calls that it has had, a slice of a bulk call counting as one.
@@ -177,6 +177,7 @@ private:
     return true;
   }
 
+  void welcome(const std::function<void()>& then);
   bool has_room() const noexcept;
   bool may_lend_to(const call& local) const noexcept;
   bool suits_a_borrowed_thread(effort expected) const noexcept {

@@ -13,6 +13,22 @@ bool may_pass(errc code) {
 
 } // namespace
 
+void feed::walk(const page& whole, const auto& visit) {
+  iarchive in{whole.bytes};
+  const auto head = in.read<wire::journal_page>();
+  const auto origin = head.start.origin;
+  if (const sighting gap{whole.partition, {}, event_kind::reset}; head.is_reset)
+    visit(head.start, &gap);
+  if (const sighting gap{whole.partition, {}, event_kind::lost, head.lost}; head.lost != 0)
+    visit({origin, head.start.next + head.lost}, &gap);
+  while (!in.at_end()) {
+    const auto number = in.read<std::uint64_t>();
+    const sighting seen{whole.partition, in.read<bytes_view>().bytes};
+    visit({origin, number + 1}, &seen);
+  }
+  visit({origin, head.end}, nullptr);
+}
+
 feed::feed(setup given)
     : setup_(std::move(given)),
       readings_(setup_.marks.size()),
@@ -139,9 +155,9 @@ void feed::await_pages() {
       try {
         self->on_event_(seen);
       } catch (...) {
-        self->map().owner().log().warn("a listener of map {} failed on an event: {}",
-                                       in_quotes(self->map().name()),
-                                       current_error(errc::processor_failed).what());
+        self->map().owner().log().warn(fmt::format("a listener of map {} failed on an event: {}",
+                                                   in_quotes(self->map().name()),
+                                                   current_error(errc::processor_failed).what()));
       }
     });
     if (self->is_closed_)
@@ -158,6 +174,14 @@ void feed::await_pages() {
   bell->complete(std::nullopt);
 }
 
+std::size_t feed::undelivered() const {
+  const std::scoped_lock lock{mutex_};
+  std::size_t count = 0;
+  for (const auto& each : pages_)
+    walk(each, [&](wire::journal_mark, const sighting* seen) { count += seen != nullptr ? 1 : 0; });
+  return count;
+}
+
 void feed::deliver(const handler& on_event) {
   std::unique_lock lock{mutex_};
   const auto ready = std::exchange(pages_, {});
@@ -171,27 +195,15 @@ void feed::deliver(const handler& on_event) {
 }
 
 void feed::deliver(const page& whole, const handler& on_event) {
-  iarchive in{whole.bytes};
-  const auto head = in.read<wire::journal_page>();
-  const auto hand_out = [&](std::uint64_t next, const sighting* seen) {
+  walk(whole, [&](wire::journal_mark past, const sighting* seen) {
     if (is_closed_)
       return;
     std::unique_lock lock{mutex_};
-    setup_.marks[whole.partition] = {head.start.origin, next};
+    setup_.marks[whole.partition] = past;
     lock.unlock();
     if (seen != nullptr)
       on_event(*seen);
-  };
-  if (const sighting gap{whole.partition, {}, event_kind::reset}; head.is_reset)
-    hand_out(head.start.next, &gap);
-  if (const sighting gap{whole.partition, {}, event_kind::lost, head.lost}; head.lost != 0)
-    hand_out(head.start.next + head.lost, &gap);
-  while (!in.at_end()) {
-    const auto number = in.read<std::uint64_t>();
-    const sighting seen{whole.partition, in.read<bytes_view>().bytes};
-    hand_out(number + 1, &seen);
-  }
-  hand_out(head.end, nullptr);
+  });
 }
 
 void feed::stop() {
@@ -208,7 +220,7 @@ void feed::close(std::optional<error> why) {
   pages_.clear();
   lock.unlock();
   if (has_started && why && why->code() != errc::closed && why->code() != errc::no_map)
-    map().owner().log().warn("a listener has ended: {}", why->what());
+    map().owner().log().warn(fmt::format("a listener has ended: {}", why->what()));
   if (!has_started)
     started->complete(why.value_or(error{errc::closed, "the listener was stopped"}));
   if (bell)

@@ -36,6 +36,8 @@ public:
 
   /// Reads each partition once. When `started` has ended, `deliver` has what they gave.
   void start();
+  /// How many events and gaps that is.
+  std::size_t undelivered() const;
   /// What `on_event` throws passes through.
   void deliver(const handler& on_event);
 
@@ -83,6 +85,8 @@ private:
                 bool is_its_turn = false);
   void wait_for_tick(partition_id partition);
   void on_answer(partition_id partition, std::optional<error> failure, std::string bytes);
+  /// Calls `visit` with the mark past each sighting and that, and last with the end and null.
+  static void walk(const page& whole, const auto& visit);
   void deliver(const page& whole, const handler& on_event);
   void await_pages();
 

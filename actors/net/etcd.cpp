@@ -232,7 +232,8 @@ private:
     if (is_pulse)
       next_pulse_ = clock::now() + period_;
     if (made.failure && !is_failing_)
-      log_->warn("no node can join or be voted out while etcd cannot be used: {}", *made.failure);
+      log_->warn(fmt::format("no node can join or be voted out while etcd cannot be used: {}",
+                             *made.failure));
     else if (!made.failure && is_failing_)
       log_->info("etcd answers again");
     is_failing_ = made.failure.has_value();

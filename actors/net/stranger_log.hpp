@@ -18,8 +18,9 @@ public:
     }
     ++count_;
     if (count_ <= limits::stranger_warnings)
-      log_.warn("closed the connection with {}: {}{}", remote, why,
-                count_ == limits::stranger_warnings ? "; no more are logged for a minute" : "");
+      log_.warn(fmt::format(
+          "closed the connection with {}: {}{}", remote, why,
+          count_ == limits::stranger_warnings ? "; no more are logged for a minute" : ""));
   }
 
 private:

@@ -172,8 +172,8 @@ private:
         events.drain();
         flush();
       } catch (...) {
-        log_->error("the links' thread goes on after an error: {}",
-                    current_error(errc::closed).what());
+        log_->error(fmt::format("the links' thread goes on after an error: {}",
+                                current_error(errc::closed).what()));
       }
     }
   }

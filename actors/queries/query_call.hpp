@@ -21,8 +21,12 @@ public:
                                                  const packed_filter& predicate, Whole whole) {
     auto made = std::make_shared<query_call>(std::move(whole));
     made->submit(map, how, predicate.type, [&](gathering& parts) {
-      return parts.make_parts(map, wire::shape::scan, &Reader::type(),
-                              packed("query", spec) + predicate.bytes);
+      auto all = parts.make_parts(map, wire::shape::scan, &Reader::type(),
+                                  packed("query", spec) + predicate.bytes);
+      if (predicate.looks_up)
+        for (const auto& each : all)
+          each->work.place = wire::work::look_up;
+      return all;
     });
     return made;
   }

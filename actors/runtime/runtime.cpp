@@ -174,11 +174,9 @@ void runtime::deliver(member_id from, const wire::message& message, std::string_
 
 void runtime::offload(partition_id partition, std::function<void()> work,
                       std::function<void()> then) {
-  offloaded_.post(
-      [&owner = partition_at(partition), work = std::move(work), then = std::move(then)] {
-        work();
-        owner.take_back(then);
-      });
+  offloaded_.post({std::move(work), [&owner = partition_at(partition), then = std::move(then)] {
+                     owner.take_back(then);
+                   }});
 }
 
 void runtime::report(const wire::divergence& what) {
@@ -190,9 +188,9 @@ void runtime::report(const wire::divergence& what) {
   const auto* type = types_.find(what.processor);
   if (type != nullptr)
     settings_.logger->warn(
-        "{} did not repeat itself on its backup, {}: {}. The copies agree all the "
-        "same, as each partition that sees this ships its values from then on",
-        type->label(), map()->name_of(what.backup), what.cause);
+        fmt::format("{} did not repeat itself on its backup, {}: {}. The copies agree all the "
+                    "same, as each partition that sees this ships its values from then on",
+                    type->label(), map()->name_of(what.backup), what.cause));
 }
 
 } // namespace partita::detail

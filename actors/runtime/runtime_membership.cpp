@@ -42,8 +42,8 @@ bool runtime::leave() {
   start_leaving();
   control_.wait_until(&membership::may_stop, time_->now() + settings_.leave_timeout);
   if (!has_left())
-    settings_.logger->warn("{} stops although the cluster has not taken over from it",
-                           to_string(self_));
+    settings_.logger->warn(
+        fmt::format("{} stops although the cluster has not taken over from it", to_string(self_)));
   return has_left();
 }
 
@@ -159,10 +159,10 @@ void runtime::dial_members(const cluster_map& map) {
 void runtime::announce(const member_event& event) {
   using enum member_event::kind;
   if (event.what == lost)
-    settings_.logger->warn("lost {}, which has been voted out", to_string(event.who));
+    settings_.logger->warn(fmt::format("lost {}, which has been voted out", to_string(event.who)));
   else
-    settings_.logger->info("{} has {}", to_string(event.who),
-                           event.what == joined ? "joined" : "left");
+    settings_.logger->info(
+        fmt::format("{} has {}", to_string(event.who), event.what == joined ? "joined" : "left"));
   const std::scoped_lock lock{mutex_};
   lost_members_ += event.what == lost ? 1 : 0;
   for (const auto& watcher : watchers_) {

@@ -92,12 +92,15 @@ struct start_feed {
   void serialize(auto& ar, unsigned) { ar & items; }
 };
 
-trial fed(number items) {
+trial fed(const node& member, number items) {
   pipeline p;
-  const auto last =
-      p.read(sources::fed<number, number>("numbers", start_feed{items}))
-          .filter(partita::bind([](number item, number all) { return item + 1 == all; }, items));
-  return {std::move(p), gives(last, {items - 1})};
+  p.read(sources::fed<number, number>("numbers", start_feed{items}))
+      .filter(partita::bind([](number item, number all) { return item + 1 == all; }, items))
+      .map([](number item) { return std::pair{std::string{"last"}, item}; })
+      .write(sinks::map<std::string, number>("counts"));
+  return {std::move(p), [=, counts = member.map<std::string, number>("counts")](const job&) {
+            return counts.get_and_remove("last") == items - 1;
+          }};
 }
 
 trial empty_job() {
@@ -115,7 +118,7 @@ trial read_trial(const node& member, std::istream& description) {
   if (name == "hash-join")
     return hash_join(size);
   if (name == "fed")
-    return fed(size);
+    return fed(member, size);
   return name == "group-by" ? group_by(size) : empty_job();
 }
 

@@ -54,7 +54,7 @@ exit_code run_node(config settings) {
       std::_Exit(0);
   const auto member = joining.get();
   auto& log = *settings.logger;
-  log.info("Partita {} is ready at {}", version, member.self().address);
+  log.info(fmt::format("Partita {} is ready at {}", version, member.self().address));
   while (!signals.wait_for(24h)) {
   }
   log.info("handing over");

@@ -65,7 +65,8 @@ public:
     if (!only && !predicate)
       return {};
     return [=](std::string_view bytes) {
-      const auto seen = read_event<K, V>(bytes);
+      event<K, V> seen;
+      read_event(bytes, seen);
       const auto passes = [&](const std::optional<V>& value) {
         return value && as_predicate([&] { return predicate->passes(seen.key, *value); });
       };

@@ -45,8 +45,11 @@ struct work {
   wire::shape shape = shape::key;
   detail::cursor from = 0;
   bytes_view body = {};
-  /// Where its one key lies.
+  /// Where its one key lies. A scan has none, and may give the hint `look_up` here.
   detail::position place = 0;
+
+  /// An index is likely to leave few entries to look at.
+  static constexpr detail::position look_up = 1;
 
   void serialize(auto& ar, unsigned) { ar & map & store & processor & shape & from & body & place; }
 };

@@ -150,7 +150,8 @@ private:
     context_->inputs().select(own.input);
     for (resume(in); !in.at_end() && !out.full(); has_found_any_ = true) {
       const auto number = in.read<std::uint64_t>();
-      auto seen = read_event<K, V>(in.read<bytes_view>().bytes);
+      event<K, V> seen;
+      read_event(in.read<bytes_view>().bytes, seen);
       seen.partition = partition;
       if (own.place.slices.empty() || !own.place.has_shown(number, key_hash::of(seen.key).place()))
         out.push(std::move(seen));

@@ -65,14 +65,19 @@ std::string packed(std::string_view what, const auto& object) {
   return detail::to_bytes(object);
 }
 
+template <class F>
+concept is_look_up = requires { requires F::looks_up; };
+
 /// A predicate or none, as it ends the body of a scan.
 struct packed_filter {
   const registration* type = nullptr;
   std::string bytes = to_bytes(std::optional<type_id>{});
+  /// Whether all that it does is ask an index for given values.
+  bool looks_up = false;
 
   template <class K, class V, class... F>
   static packed_filter of(const F&... predicate) {
-    packed_filter made;
+    packed_filter made{.looks_up = (is_look_up<F> || ...)};
     ((made.type = &filter_for<K, V, F>::type(),
       made.bytes = to_bytes(std::optional{made.type->id()}) + packed("predicate", predicate)),
      ...);

@@ -62,7 +62,8 @@ public:
     auto hash = of_failures;
     try {
       hash = key_hash::of<T>(T(attribute_of(F{}, key, value))).bits();
-    } catch (...) { // NOLINT(bugprone-empty-catch)
+    } catch (...) {
+      has_ever_failed_ = true;
     }
     groups_.set(number, hash);
   }
@@ -70,15 +71,16 @@ public:
 
   bool find(std::span<const std::pair<std::uint64_t, T>> wanted, std::size_t most,
             row_list& found) const {
-    return groups_.find(of_failures, most, found) && std::ranges::all_of(wanted, [&](auto& each) {
-             return groups_.find(each.first, most, found);
-           });
+    return (!has_ever_failed_ || groups_.find(of_failures, most, found)) &&
+           std::ranges::all_of(wanted,
+                               [&](auto& each) { return groups_.find(each.first, most, found); });
   }
 
 private:
   static constexpr std::uint64_t of_failures = 0;
 
   row_groups groups_;
+  bool has_ever_failed_ = false;
 };
 
 /// The same by the order of `T`. What has no place in that, as a NaN, counts as a failure.

@@ -100,6 +100,7 @@ judged<P, false> operator!(P inner) {
 template <class F, class T, index_kind Index>
 struct among {
   static constexpr bool composes = true;
+  static constexpr bool looks_up = Index != index_kind::none;
 
   /// Sorted by their hashes.
   std::vector<std::pair<std::uint64_t, T>> wanted;
