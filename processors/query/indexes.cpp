@@ -1,6 +1,14 @@
 #include "partita/processors/query/indexes.hpp"
 
 namespace partita::detail {
+namespace {
+
+/// The low half of a hash may be that of a `partition_key()`, which many values share.
+position place_for(std::uint64_t hash) {
+  return static_cast<position>(hash >> 32U);
+}
+
+} // namespace
 
 void row_groups::set(std::uint32_t number, std::uint64_t hash) {
   if (number == seats_.size())
@@ -9,7 +17,10 @@ void row_groups::set(std::uint32_t number, std::uint64_t hash) {
     return;
   else
     leave(seats_[number]);
-  auto& group = groups_[hash];
+  const auto found = group_of(hash).value_or(groups_.size());
+  if (found == groups_.size())
+    groups_.insert(place_for(hash), hash, {});
+  auto& group = groups_[found].second;
   seats_[number] = {hash, static_cast<std::uint32_t>(group.size())};
   group.push_back(number);
 }
@@ -17,25 +28,30 @@ void row_groups::set(std::uint32_t number, std::uint64_t hash) {
 void row_groups::erase(std::uint32_t number) {
   leave(seats_[number]);
   if (const auto last = seats_.back(); number + 1 != seats_.size()) {
-    groups_.at(last.hash)[last.offset] = number;
+    groups_[*group_of(last.hash)].second[last.offset] = number;
     seats_[number] = last;
   }
   seats_.pop_back();
 }
 
 bool row_groups::find(std::uint64_t hash, std::size_t most, row_list& found) const {
-  const auto group = groups_.find(hash);
-  if (group == groups_.end())
+  const auto group = group_of(hash);
+  if (!group)
     return true;
-  if (found.size() + group->second.size() > most)
+  const auto& rows = groups_[*group].second;
+  if (found.size() + rows.size() > most)
     return false;
-  found.insert(found.end(), group->second.begin(), group->second.end());
+  found.append_range(rows);
   return true;
 }
 
+maybe_row row_groups::group_of(std::uint64_t hash) const {
+  return groups_.find(place_for(hash), hash);
+}
+
 void row_groups::leave(seat taken) {
-  const auto group = groups_.find(taken.hash);
-  auto& rows = group->second;
+  const auto group = *group_of(taken.hash);
+  auto& rows = groups_[group].second;
   seats_[rows.back()].offset = taken.offset;
   rows[taken.offset] = rows.back();
   rows.pop_back();

@@ -7,8 +7,6 @@
 #include "partita/processors/query/sorted_blocks.hpp"
 #include "partita/processors/table/table.hpp"
 
-#include <unordered_map>
-
 namespace partita::detail {
 
 using row_list = std::vector<std::uint32_t>;
@@ -48,9 +46,10 @@ private:
     std::uint32_t offset;
   };
 
+  maybe_row group_of(std::uint64_t hash) const;
   void leave(seat taken);
 
-  std::unordered_map<std::uint64_t, row_list> groups_;
+  table<std::uint64_t, row_list> groups_;
   std::vector<seat> seats_;
 };
 

@@ -172,3 +172,21 @@ TEST_CASE("bulk calls move more than fits in a frame") {
         24);
   CHECK(map.copies_of(23).back().value == found.at(23));
 }
+
+TEST_CASE("look-ups follow the writes of their thread, whichever thread runs them") {
+  grid cluster{GENERATE(1U, 3U), {.partitions = 31}};
+  const auto map = cluster.open();
+  const auto amount = partita::hash_index([](std::int64_t value) { return value; });
+  const auto look_up = [&](const std::string& key, std::int64_t first) {
+    bool is_right = true;
+    for (auto value = first; value < first + 200; ++value) {
+      const auto written = map.put_async(key, value);
+      is_right &=
+          map.query(amount.in({value - 1, value})).values().to_vector() == std::vector{value};
+    }
+    return is_right;
+  };
+  auto other = std::async(std::launch::async, look_up, "b", 1000);
+  CHECK(look_up("a", 0));
+  CHECK(other.get());
+}
