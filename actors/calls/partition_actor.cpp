@@ -162,14 +162,11 @@ void partition_actor::deliver(const wire::message& message, std::string_view pay
 }
 
 void partition_actor::take_back(const std::function<void()>& then) {
-  // Whoever has sent quick work off may not have ended its turn yet. In the harness this is a step
-  // of its own, so that faults can come before it.
-  for (int tries = context_.slow != nullptr ? 4 : 0; tries != 0; --tries, std::this_thread::yield())
-    if (try_take_turn(*this)) {
-      const turn taken{this};
-      return welcome(then);
-    }
-  post(homecoming{then});
+  // In the harness this is a step of its own, so that faults can come before it.
+  if (context_.slow == nullptr || !try_take_turn(*this))
+    return post(homecoming{then});
+  const turn taken{this};
+  welcome(then);
 }
 
 void partition_actor::welcome(const std::function<void()>& then) {

@@ -15,19 +15,8 @@ using length = std::uint32_t;
   throw error{errc::serialization_failed, std::move(why)};
 }
 
-// Every call takes three kinds of message. These do for them what the archive does for any
-// alternative of a variant, but compiled to straight code.
-
-template <class... Kinds>
-PARTITA_STRAIGHT bool write_if(detail::buffer& out, const message& what) {
-  const auto write = [&](const auto* held) {
-    if (held != nullptr)
-      detail::oarchive{out} << static_cast<std::uint8_t>(what.index()) << *held;
-    return held != nullptr;
-  };
-  return (write(std::get_if<Kinds>(&what)) || ...);
-}
-
+/// Every call takes three kinds of message. This does for them what the archive does for any
+/// alternative of a variant, but compiled to straight code.
 template <class... Kinds>
 PARTITA_STRAIGHT bool read_if(std::string_view payload, message& into) {
   detail::iarchive in{payload};
@@ -47,8 +36,7 @@ PARTITA_STRAIGHT bool read_if(std::string_view payload, message& into) {
 void write_frame(detail::buffer& out, const message& what) {
   const auto start = out.size();
   out.extend(sizeof(length));
-  if (!write_if<request, update, reply>(out, what))
-    detail::oarchive{out} << what;
+  detail::oarchive{out} << what;
   const auto size = static_cast<length>(out.size() - start - sizeof(length));
   std::memcpy(out.data() + start, &size, sizeof size);
 }
