@@ -6,7 +6,7 @@ if(PARTITA_PROGRAM)
   partita_program(partita-program program/*.cpp partita::host partita_child CLI11::CLI11
                   nlohmann_json::nlohmann_json)
   set_target_properties(partita-program PROPERTIES OUTPUT_NAME partita UNITY_BUILD ON)
-  # It waits for the network. The members' code is the library's.
+  # It waits for the network. The members' code is the library's, which a host links first.
   target_compile_options(partita-program PRIVATE -O0)
 endif()
 

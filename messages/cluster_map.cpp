@@ -1,6 +1,13 @@
 #include "partita/messages/cluster_map.hpp"
 
 namespace partita::detail {
+namespace {
+
+bool is_present_member(const node_record& node) noexcept {
+  return node.is_present() && node.who.role == role::member;
+}
+
+} // namespace
 
 const node_record* cluster_map::find(member_id who) const noexcept {
   const auto found = std::ranges::find(nodes, who, [](const node_record& n) { return n.who.id; });
@@ -60,10 +67,20 @@ bool cluster_map::has_moves() const noexcept {
   });
 }
 
+std::vector<member> cluster_map::members(const member_list& wanted) const {
+  std::vector<member> found;
+  found.reserve(wanted.size());
+  for (const auto id : wanted)
+    if (const auto* node = find(id); node != nullptr && is_present_member(*node))
+      found.emplace_back(node->who).index =
+          static_cast<std::size_t>(std::count_if(nodes.data(), node, is_present_member));
+  return found;
+}
+
 std::vector<member> cluster_map::members() const {
   std::vector<member> all;
   for (const auto& node : nodes)
-    if (node.is_present() && node.who.role == partita::role::member)
+    if (is_present_member(node))
       all.push_back(node.who);
   for (std::size_t index = 0; auto& who : all)
     who.index = index++;

@@ -115,6 +115,8 @@ struct cluster_map {
 
   /// The members that are present, with their indexes.
   std::vector<member> members() const;
+  /// Those of them that are `wanted`, in its order.
+  std::vector<member> members(const member_list& wanted) const;
   /// The oldest of them, which coordinates jobs.
   std::optional<member_id> coordinator() const noexcept;
   partition_table table() const;

@@ -35,14 +35,8 @@ const std::string& map_core::name() const noexcept {
 
 std::vector<member> map_core::holders_of(key_hash key) const {
   const auto cluster = state_->cluster.get();
-  const auto members = cluster->members();
-  std::vector<member> holders;
-  if (const auto* copies =
-          cluster->find({key.partition(partitions()), state_->definition.family()}))
-    for (const auto id : copies->members)
-      if (const auto found = std::ranges::find(members, id, &member::id); found != members.end())
-        holders.push_back(*found);
-  return holders;
+  const auto* copies = cluster->find({key.partition(partitions()), state_->definition.family()});
+  return copies != nullptr ? cluster->members(copies->members) : std::vector<member>{};
 }
 
 map_core map_core::with_timeout(std::chrono::duration<double> timeout) const {
