@@ -5,13 +5,13 @@ namespace {
 
 class destruction final : public promised<void>, public std::enable_shared_from_this<destruction> {
 public:
-  destruction(std::shared_ptr<router> node, map_state& map, instant deadline)
-      : node_(std::move(node)), map_(map), deadline_(deadline) {
+  destruction(std::shared_ptr<router> node, std::shared_ptr<map_state> map, instant deadline)
+      : node_(std::move(node)), map_(std::move(map)), deadline_(deadline) {
     home = node_->executor_for(0);
   }
 
   void begin() {
-    node_->maps().when_open(map_, deadline_, then(&destruction::ask));
+    node_->maps().when_open(*map_, deadline_, then(&destruction::ask));
     node_->time().request_tick();
   }
 
@@ -29,15 +29,15 @@ private:
   void ask(const std::optional<error>& failure) {
     if (failure && failure->code() != errc::no_map)
       return fail(*failure);
-    node_->maps().destroy(map_, deadline_, then(&destruction::tell_chains));
+    node_->maps().destroy(*map_, deadline_, then(&destruction::tell_chains));
     node_->time().request_tick();
   }
 
   void tell_chains(const std::optional<error>& failure) {
     if (failure)
       return fail(failure->with(outcome::unknown));
-    untold_ = map_.routes.size();
-    for (auto& way : map_.routes)
+    untold_ = map_->routes.size();
+    for (auto& way : map_->routes)
       way.pass_through(deadline_, [self = shared_from_this()](const std::optional<error>& why) {
         self->on_told(why);
       });
@@ -54,11 +54,11 @@ private:
   }
 
   void fail(const error& why) {
-    complete(why.within("destroying map " + in_quotes(map_.definition.name)));
+    complete(why.within("destroying map " + in_quotes(map_->definition.name)));
   }
 
   std::shared_ptr<router> node_;
-  map_state& map_;
+  std::shared_ptr<map_state> map_;
   instant deadline_;
   std::mutex mutex_;
   std::size_t untold_ = 0;
@@ -67,9 +67,9 @@ private:
 
 } // namespace
 
-std::shared_ptr<promised<void>> destroy_map(std::shared_ptr<router> node, map_state& map,
-                                            instant deadline) {
-  const auto made = std::make_shared<destruction>(std::move(node), map, deadline);
+std::shared_ptr<promised<void>> destroy_map(std::shared_ptr<router> node,
+                                            std::shared_ptr<map_state> map, instant deadline) {
+  const auto made = std::make_shared<destruction>(std::move(node), std::move(map), deadline);
   made->begin();
   return made;
 }

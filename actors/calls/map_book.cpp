@@ -22,19 +22,19 @@ void map_book::release(const auto& is_due, const std::optional<error>& failure) 
   });
 }
 
-map_state& map_book::open(const map_definition& wanted, std::deque<route>& routes) {
+std::shared_ptr<map_state> map_book::open(const map_definition& wanted, std::deque<route>& routes) {
   std::unique_lock lock{mutex_};
   for (auto [at, end] = current_.equal_range(wanted.name); at != end; ++at)
     if (at->second->definition == wanted)
-      return *at->second;
+      return at->second;
   if (auto refusal = refusal_of(wanted))
     throw error{*refusal};
 
-  auto& state = states_.emplace_back(wanted, cluster_, routes, meter_);
-  current_.emplace(state.definition.name, &state);
+  auto state = std::make_shared<map_state>(wanted, cluster_, routes, meter_);
+  current_.emplace(state->definition.name, state);
   if (const auto* agreed = known_->find_map(wanted.name)) {
-    state.id = agreed->first;
-    state.is_open = true;
+    state->id = agreed->first;
+    state->is_open = true;
   } else {
     lock.unlock();
     ask_([&](wire::petition& wishes) { wishes.maps.push_back(wanted); });

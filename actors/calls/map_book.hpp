@@ -22,7 +22,7 @@ public:
       : cluster_(cluster), meter_(meter), ask_(std::move(ask)) {}
 
   /// Asks the cluster if need be. Throws if the answer is known to be no.
-  map_state& open(const map_definition& wanted, std::deque<route>& routes);
+  std::shared_ptr<map_state> open(const map_definition& wanted, std::deque<route>& routes);
 
   void when_open(map_state& map, instant deadline, waiter proceed);
 
@@ -62,9 +62,8 @@ private:
   const asker ask_;
   std::mutex mutex_;
   map_version known_;
-  std::deque<map_state> states_;
   /// Those that have not ended. One name may be asked for with several definitions.
-  std::multimap<std::string_view, map_state*> current_;
+  std::multimap<std::string_view, std::shared_ptr<map_state>> current_;
   std::list<pending> pending_;
   std::optional<error> closed_;
 };

@@ -22,11 +22,11 @@ private:
 
 } // namespace
 
-map_core::map_core(std::shared_ptr<router> owner, map_state& state,
+map_core::map_core(std::shared_ptr<router> owner, std::shared_ptr<map_state> state,
                    std::chrono::nanoseconds timeout)
     : router_(std::move(owner)),
-      state_(&state),
-      partitions_(state.routes.size()),
+      state_(std::move(state)),
+      partitions_(state_->routes.size()),
       timeout_(timeout) {}
 
 const std::string& map_core::name() const noexcept {
@@ -40,7 +40,7 @@ std::vector<member> map_core::holders_of(key_hash key) const {
 }
 
 map_core map_core::with_timeout(std::chrono::duration<double> timeout) const {
-  return {router_, *state_, checked_timeout("a timeout", timeout)};
+  return {router_, state_, checked_timeout("a timeout", timeout)};
 }
 
 map_core map_core::for_job() const {
@@ -69,12 +69,12 @@ bool map_core::skips(partition_id partition) const {
 
 std::shared_ptr<promised<void>> map_core::destroy(manner how) const {
   check(how);
-  return destroy_map(router_, *state_, router_->time().now() + timeout_);
+  return destroy_map(router_, state_, router_->time().now() + timeout_);
 }
 
 void map_core::address(call& what, partition_id partition, wire::shape shape,
                        const processor_type* processor) const {
-  what.map = state_;
+  what.map = state_.get();
   what.processor = processor;
   what.chain = {partition, state_->definition.family()};
   what.is_self_bounded = is_self_bounded_;

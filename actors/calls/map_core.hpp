@@ -16,7 +16,8 @@ class router;
 /// The part of a map's handle that does not depend on its types.
 class map_core {
 public:
-  map_core(std::shared_ptr<router> owner, map_state& state, std::chrono::nanoseconds timeout);
+  map_core(std::shared_ptr<router> owner, std::shared_ptr<map_state> state,
+           std::chrono::nanoseconds timeout);
 
   const std::string& name() const noexcept;
   std::size_t partitions() const noexcept { return partitions_; }
@@ -67,7 +68,7 @@ private:
   [[noreturn]] void refuse_blocking_call() const;
 
   std::shared_ptr<router> router_;
-  map_state* state_;
+  std::shared_ptr<map_state> state_;
   std::size_t partitions_;
   std::chrono::nanoseconds timeout_;
   bool is_self_bounded_ = false;

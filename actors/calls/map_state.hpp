@@ -9,8 +9,9 @@ namespace partita::detail {
 
 class route;
 
-/// What a node knows of a map that it has opened. It lasts as long as the node's handles do.
-class map_state {
+/// What a node knows of a map that it has opened. Handles and calls that wait keep it.
+/// The alignment keeps their count off the lines that every call reads.
+class alignas(64) map_state : public std::enable_shared_from_this<map_state> {
 public:
   map_state(map_definition wanted, const current_map& latest, std::deque<route>& to_chains,
             call_meter& of_node)

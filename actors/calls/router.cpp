@@ -45,8 +45,9 @@ router::router(route_context context, map_book::asker ask,
       executors_(executors),
       maps_(context.cluster, context.meter, std::move(ask)) {}
 
-map_state& router::open(std::string_view name, const store_type& type, const map_options& options,
-                        std::chrono::nanoseconds timeout) {
+std::shared_ptr<map_state> router::open(std::string_view name, const store_type& type,
+                                        const map_options& options,
+                                        std::chrono::nanoseconds timeout) {
   check_open();
   const auto definition = define(name, type, options, context_.types);
   for (const auto& who : context_.cluster.get()->members()) {
@@ -61,12 +62,13 @@ map_state& router::open(std::string_view name, const store_type& type, const map
   return open(definition, timeout);
 }
 
-map_state& router::open(const map_definition& definition, std::chrono::nanoseconds timeout) {
-  auto& map = maps_.open(definition, routes_for(definition.family()));
-  if (!map.is_open && may_block()) {
+std::shared_ptr<map_state> router::open(const map_definition& definition,
+                                        std::chrono::nanoseconds timeout) {
+  auto map = maps_.open(definition, routes_for(definition.family()));
+  if (!map->is_open && may_block()) {
     const auto agreed = std::make_shared<promised<void>>();
     agreed->home = executor_for(0);
-    maps_.when_open(map, context_.time.now() + timeout, [agreed](std::optional<error> failure) {
+    maps_.when_open(*map, context_.time.now() + timeout, [agreed](std::optional<error> failure) {
       agreed->complete(std::move(failure));
     });
     context_.time.request_tick();
@@ -161,6 +163,7 @@ void router::dispatch(call_ptr what, instant deadline) {
   what->work.body = {what->body.view()};
   context_.in_flight.enter(what->bytes);
   auto& map = *what->map;
+  what->kept_map = map.shared_from_this();
   auto& way = map.routes[what->chain.partition];
   if (map.is_open.load(std::memory_order_acquire)) {
     what->work.map = map.id.load(std::memory_order_relaxed);

@@ -18,10 +18,11 @@ public:
          const std::vector<std::shared_ptr<grid_executor>>& executors);
 
   /// Waits for the cluster's agreement if this thread may block. Otherwise the calls wait for it.
-  map_state& open(std::string_view name, const store_type& type, const map_options& options,
-                  std::chrono::nanoseconds timeout);
+  std::shared_ptr<map_state> open(std::string_view name, const store_type& type,
+                                  const map_options& options, std::chrono::nanoseconds timeout);
   /// The same for a map whose types this program may lack.
-  map_state& open(const map_definition& definition, std::chrono::nanoseconds timeout);
+  std::shared_ptr<map_state> open(const map_definition& definition,
+                                  std::chrono::nanoseconds timeout);
 
   /// Whatever goes wrong finishes the call.
   void submit(call_ptr what, std::chrono::nanoseconds timeout, manner how) noexcept;

@@ -6,7 +6,7 @@ namespace partita::detail {
 
 void feed_book::add(const std::shared_ptr<feed>& added) {
   const std::scoped_lock lock{mutex_};
-  const auto* map = &added->map().state();
+  const auto map = added->map().state().shared_from_this();
   const auto known = std::ranges::find(feeds_, map, [](const auto& each) { return each.first; });
   if (known == feeds_.end())
     feeds_.push_back({map, {added}});

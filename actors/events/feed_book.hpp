@@ -24,7 +24,7 @@ private:
 
   std::mutex mutex_;
   /// In the order in which their maps were first listened to.
-  std::vector<std::pair<const map_state*, std::vector<std::weak_ptr<feed>>>> feeds_;
+  std::vector<std::pair<std::shared_ptr<const map_state>, std::vector<std::weak_ptr<feed>>>> feeds_;
 };
 
 } // namespace partita::detail

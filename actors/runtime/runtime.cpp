@@ -102,8 +102,9 @@ map_core runtime::open_map(std::string_view name, const store_type& type,
                            const map_options& options) {
   if (name == ledger_name && type.id() != ledger_map::store())
     throw error{errc::invalid_argument, "the map " + in_quotes(name) + " is the grid's own"};
-  auto& state = router_.open(name, type, options, settings_.call_timeout);
-  return {{shared_from_this(), &router_}, state, settings_.call_timeout};
+  return {{shared_from_this(), &router_},
+          router_.open(name, type, options, settings_.call_timeout),
+          settings_.call_timeout};
 }
 
 map_core runtime::existing_map(std::string_view name) {

@@ -33,6 +33,8 @@ public:
   bool is_read_only() const noexcept { return processor == nullptr || processor->style.read_only; }
 
   map_state* map = nullptr;
+  /// The same, unless it ends at once, and so before the handle that it was made with.
+  std::shared_ptr<const map_state> kept_map;
   /// Null if the call runs none.
   const processor_type* processor = nullptr;
   chain_id chain;

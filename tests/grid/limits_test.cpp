@@ -3,6 +3,7 @@
 #include "../support/grid.hpp"
 
 #include <future>
+#include <malloc.h>
 
 using namespace test;
 namespace limits = partita::limits;
@@ -169,4 +170,21 @@ TEST_CASE("a node may end while threads are calling") {
   cluster.stop(0);
   for (auto& thread : threads)
     check_error(thread.get(), errc::closed);
+}
+
+TEST_CASE("a node keeps nothing of the maps that are gone") {
+  constexpr std::size_t maps = 1000;
+  const partita::node node{{.partitions = 1}};
+  const auto in_use_after = [&](int round) {
+    for (std::size_t i = 0; i < maps; ++i) {
+      const auto map =
+          node.map<std::string, std::int64_t>(fmt::format("brief-{}-{}", round, i), {.journal = 1});
+      const auto ear = map.changes().listen([](const auto& /*event*/) {});
+      map.put("a", 1);
+      map.destroy();
+    }
+    return mallinfo2().uordblks;
+  };
+  const auto before = in_use_after(1);
+  CHECK(in_use_after(2) < before + 200 * maps);
 }

@@ -146,3 +146,13 @@ TEST_CASE("options that differ or make no sense are refused by name") {
   check_error(error_of([&] { return open_with(sim.node(0), {.life = -1s}, "other"); }),
               errc::invalid_argument, {"life"});
 }
+
+TEST_CASE("a call may outlast both its handle and its map") {
+  harness::cluster sim;
+  auto brief = std::make_optional(open_with(sim.client(), {}, "brief"));
+  open_with(sim.node(0), {}, "brief").destroy();
+  const auto calls = std::pair{brief->put_async("a", 1), brief->size_async()};
+  brief.reset();
+  check_error(error_of([&] { calls.first.get(); }), errc::no_map, {"brief"});
+  check_error(error_of([&] { return calls.second.get(); }), errc::no_map, {"brief"});
+}
