@@ -119,7 +119,8 @@ public:
     return core_.listen(self, typed(std::move(on_event)));
   }
 
-  /// A bounded part of what each partition has now. It waits for no event.
+  /// A bounded part of what each partition has now, and empty only if that is nothing. It waits for
+  /// no event.
   event_page<K, V> read() const {
     core_.map.check(detail::manner::blocking);
     return read_async().get();

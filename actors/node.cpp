@@ -17,6 +17,11 @@ namespace detail {
 struct own_system {
   own_system() : system((configure(settings), settings)) {}
 
+  static std::unique_ptr<own_system> make() {
+    const passing_visit visit;
+    return std::make_unique<own_system>();
+  }
+
   caf::actor_system_config settings;
   caf::actor_system system;
 };
@@ -26,7 +31,7 @@ struct own_system {
 class node::parts {
 public:
   parts(caf::actor_system* given, config settings)
-      : own_(given != nullptr ? nullptr : std::make_unique<detail::own_system>()),
+      : own_(given != nullptr ? nullptr : detail::own_system::make()),
         system(given != nullptr ? *given : own_->system) {
     if (!detail::is_configured(system))
       throw error{errc::not_configured, "call partita::configure(config) before you make the "

@@ -57,8 +57,10 @@ void home_book::follow(map_version cluster) {
   latest_ = std::move(cluster);
   std::erase_if(homes_, [](const auto& each) { return each.second.expired(); });
   for (const auto& each : homes_)
-    if (const auto home = each.second.lock())
+    if (const auto home = each.second.lock()) {
+      home->is_destroyed = !latest_->maps.contains(home->id);
       apportion(*home, *latest_);
+    }
   apportion_journals(*latest_);
 }
 

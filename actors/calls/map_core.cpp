@@ -2,6 +2,7 @@
 
 #include "partita/actors/calls/destruction.hpp"
 #include "partita/actors/config.hpp"
+#include "partita/cluster/store/store_set.hpp"
 
 namespace partita::detail {
 namespace {
@@ -34,7 +35,11 @@ const std::string& map_core::name() const noexcept {
 }
 
 std::vector<member> map_core::holders_of(key_hash key) const {
+  router_->check_open();
+  const auto id = state_->id.load(); // first, so that the cluster map is at least as late
   const auto cluster = state_->cluster.get();
+  if (id != map_id{} && !cluster->maps.contains(id))
+    throw no_such_map().within("map " + in_quotes(name()));
   const auto* copies = cluster->find({key.partition(partitions()), state_->definition.family()});
   return copies != nullptr ? cluster->members(copies->members) : std::vector<member>{};
 }

@@ -139,7 +139,11 @@ void route::follow(const cluster_map& map) {
       chain_ = *now;
     is_local_ = chain_.members.size() == 1 && chain_.primary() == context_.self;
   });
-  end_all(ended, why);
+  // To a job, which goes on elsewhere, a node that has left is lost like any other.
+  const bool has_left = registration == epoch{} && context_.is_leaving;
+  for (const auto& each : ended)
+    end(each,
+        has_left && !each.what->is_self_bounded ? error{errc::closed, "the node has left"} : why);
   if (!orphaned.empty())
     end_all(orphaned,
             {errc::partition_lost, "every copy of the partition was lost during the call"});
@@ -279,9 +283,13 @@ void route::end(const call_ptr& what, std::optional<error> failure) {
   conclude(*what, std::move(failure));
 }
 
+void route::end(const lane::dropped& call, const error& why) {
+  end(call.what, why.with(call.was_sent ? outcome::unknown : outcome::not_applied));
+}
+
 void route::end_all(const std::vector<lane::dropped>& calls, const error& why) {
-  for (const auto& [what, was_sent] : calls)
-    end(what, why.with(was_sent ? outcome::unknown : outcome::not_applied));
+  for (const auto& each : calls)
+    end(each, why);
 }
 
 void route::release_results() {

@@ -19,6 +19,7 @@ struct route_context {
   const catalog& types;
   spdlog::logger& log;
   call_meter& meter;
+  const std::atomic<bool>& is_leaving;
 };
 
 /// The way from this node to one chain: a lane that any thread may use.
@@ -79,6 +80,7 @@ private:
   partition_actor::turn borrow(const call& what, manner how);
   partition_actor::turn try_overtake(const call& what);
   void end(const call_ptr& what, std::optional<error> failure);
+  void end(const lane::dropped& call, const error& why);
   void end_all(const std::vector<lane::dropped>& calls, const error& why);
   bool tick_lane(instant now);
   void release_results();

@@ -77,6 +77,7 @@ std::shared_ptr<map_state> router::open(const map_definition& definition,
   return map;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the caller's handle keeps the map for `dispatch`
 void router::submit(call_ptr what, std::chrono::nanoseconds timeout, manner how) noexcept {
   auto& way = what->map->routes[what->chain.partition];
   const bool is_local = way.is_local();

@@ -124,10 +124,13 @@ void feed::on_answer(partition_id partition, std::optional<error> failure, std::
   const auto head = in.read<wire::journal_page>();
   own.has_news |= head.has_more;
   own.is_urgent |= head.has_more;
-  const bool has_started = std::exchange(own.is_first, false) && --unanswered_ == 0;
+  const bool is_blank = in.at_end() && head.lost == 0 && !head.is_reset;
+  // A single read looks on until it has found something, so that nothing means that there is none.
+  const bool looks_on = !follows_ && is_blank && head.has_more;
+  const bool has_started = !looks_on && std::exchange(own.is_first, false) && --unanswered_ == 0;
   std::shared_ptr<promised<void>> bell;
   setup_.marks[partition] = head.is_reset ? setup_.marks[partition] : head.start;
-  if (in.at_end() && head.lost == 0 && !head.is_reset) {
+  if (is_blank) {
     setup_.marks[partition].next = head.end;
     own.is_busy = false;
   } else {

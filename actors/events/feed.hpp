@@ -34,7 +34,8 @@ public:
 
   explicit feed(setup given);
 
-  /// Reads each partition once. When `started` has ended, `deliver` has what they gave.
+  /// Reads each partition until it gives something or ends. When `started` has ended, `deliver` has
+  /// what they gave.
   void start();
   /// How many events and gaps that is.
   std::size_t undelivered() const;

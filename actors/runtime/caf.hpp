@@ -9,6 +9,7 @@
 #include <caf/actor_system_config.hpp>
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/event_based_actor.hpp>
+#include <caf/logger.hpp>
 
 #include <functional>
 
@@ -42,9 +43,26 @@ void send_mail_later(caf::event_based_actor& self, std::chrono::nanoseconds dela
   self.delayed_anon_send(caf::actor_cast<caf::actor>(&self), delay, mail<T>{std::move(content)});
 }
 
+/// CAF leaves a reference to a system's logger with each thread that spawns in it, and the system's
+/// end waits for them all. This takes back any that the thread gets during its scope.
+class passing_visit {
+public:
+  passing_visit() noexcept : had_(caf::logger::current_logger()) {}
+  passing_visit(const passing_visit&) = delete;
+  passing_visit& operator=(const passing_visit&) = delete;
+  ~passing_visit() {
+    if (caf::logger::current_logger() != had_)
+      caf::logger::set_current_actor_system(nullptr);
+  }
+
+private:
+  const caf::logger* had_;
+};
+
 /// Spawns an actor that sleeps until its first message, and that its system does not wait for.
 template <class Actor, class... Args>
 caf::actor spawn_quietly(caf::actor_system& system, Args&&... args) {
+  const passing_visit visit;
   return system.spawn<Actor, caf::hidden + caf::lazy_init>(std::forward<Args>(args)...);
 }
 
@@ -59,6 +77,7 @@ template <class Actor, class... Args>
 caf::actor spawn_on_own_thread(caf::actor_system& system, Args&&... args) {
   if (!has_threads(system))
     return spawn_quietly<Actor>(system, std::forward<Args>(args)...);
+  const passing_visit visit;
   return system.spawn<Actor, caf::hidden + caf::detached>(std::forward<Args>(args)...);
 }
 

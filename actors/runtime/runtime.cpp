@@ -39,7 +39,8 @@ runtime::runtime(caf::actor_system& system, setup parts)
       backlog_(system, actors_, parts.cores, *time_, links_.get()),
       offloaded_(system, actors_, settings_.offload_threads),
       router_(
-          {cluster_, self(), links_.get(), *time_, *in_flight_, types_, *settings_.logger, meter_},
+          {cluster_, self(), links_.get(), *time_, *in_flight_, types_, *settings_.logger, meter_,
+           is_leaving_},
           [this](const auto& wish) { control_.act([&](membership& own) { wish(own.wishes()); }); },
           partitions_, executors_),
       jobs_({system, actors_, self_, *this, types_, *this, *time_, parts.cores,

@@ -128,6 +128,7 @@ private:
   const std::shared_ptr<keeper> keeper_;
   const std::shared_ptr<admission> in_flight_;
   call_meter meter_;
+  std::atomic<bool> is_leaving_{false};
   std::atomic<bool> is_stopping_{false};
   current_map cluster_;
   home_book homes_;

@@ -48,6 +48,7 @@ bool runtime::leave() {
 }
 
 void runtime::start_leaving() {
+  is_leaving_ = true;
   control_.act([](membership& own) { own.wishes().is_leaving = true; });
 }
 

@@ -78,9 +78,9 @@ struct raise {
 
 /// A backing store that takes no time, so that only the grid's is measured.
 struct void_store {
-  std::optional<city> load(const std::string& /*key*/) const { return std::nullopt; }
-  void store(const std::string& /*key*/, const city& /*value*/) const {}
-  void erase(const std::string& /*key*/) const {}
+  static std::optional<city> load(const std::string& /*key*/) { return std::nullopt; }
+  static void store(const std::string& /*key*/, const city& /*value*/) {}
+  static void erase(const std::string& /*key*/) {}
 };
 
 inline map_options options_for(const traffic& how) {

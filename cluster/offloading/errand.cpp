@@ -44,6 +44,8 @@ std::vector<position> errand::places() const {
 }
 
 void errand::process() noexcept {
+  if (home_->is_destroyed)
+    return fail(no_such_map());
   execution run{*this};
   run.shape = work_.shape;
   run.next = made.next;
@@ -93,6 +95,8 @@ bool errand::has_writes() const {
 
 void errand::write() noexcept try {
   for (const auto* each : made.writes()) {
+    if (home_->is_destroyed)
+      throw no_such_map().with(outcome::unknown);
     home_->with_backing([&](backing& sink) {
       const bool has_value = each->effect == effect::set;
       sink.write(each->key, has_value ? std::optional<std::string_view>{each->value} : std::nullopt,

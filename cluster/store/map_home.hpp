@@ -51,6 +51,9 @@ public:
   const map_definition definition;
   const map_options& options = definition.options;
 
+  /// For work that is off its partition's turn, and so cannot look at the cluster map.
+  std::atomic<bool> is_destroyed{false};
+
   /// Of the copies that are primaries.
   gauge entries;
   gauge bytes;

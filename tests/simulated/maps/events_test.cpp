@@ -59,6 +59,20 @@ TEST_CASE("another node goes on from a listener's bookmark") {
               errc::invalid_argument, {"one key"});
 }
 
+TEST_CASE("a read is empty only at the end of the journal") {
+  harness::cluster sim{{.settings = {.partitions = 1}}};
+  const auto map = open_with(sim.client(), {.journal = 10'000});
+  fill(map, 9000);
+  map.put("rare", 1);
+  const auto first = map.changes().of("rare").from_start().read();
+  REQUIRE(first.events.size() == 1);
+  CHECK(first.events.front().value == 1);
+  fill(map, 9000);
+  const auto second = map.changes().of("rare").from(first.next).read();
+  CHECK(second.events.empty());
+  CHECK(second.next == map.changes().of("rare").read().next);
+}
+
 TEST_CASE("events are filtered where they lie, by key and by old or new value") {
   harness::cluster sim{{.settings = {.partitions = 2}}};
   const auto map = open_with(sim.client(), {.journal = 1000});
