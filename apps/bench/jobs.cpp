@@ -124,6 +124,10 @@ trial read_trial(const node& member, std::istream& description) {
 
 } // namespace
 
+dag empty_graph() {
+  return empty_job().stages.to_dag();
+}
+
 clock::duration time_job(const node& member, std::istream& description, clock::time_point until) {
   const auto [stages, is_right] = read_trial(member, description);
   clock::duration total{};

@@ -12,4 +12,7 @@ namespace partita::apps {
 ///   wordcount WORDS DIFFERENT_WORDS FOLDER, hash-join KEYS, group-by KEYS, empty-job 1
 clock::duration time_job(const node& member, std::istream& description, clock::time_point until);
 
+/// That of `empty-job`.
+dag empty_graph();
+
 } // namespace partita::apps

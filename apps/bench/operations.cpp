@@ -1,5 +1,7 @@
 #include "operations.hpp"
 
+#include "jobs.hpp"
+
 namespace partita::apps {
 namespace {
 
@@ -87,6 +89,13 @@ tally open_and_destroy(const node& from, const traffic& how, clock::time_point u
     brief.destroy();
   };
   const auto submit = [&](std::size_t) { return use_once(open()); };
+  return drive(operation<void>{call, submit, {}})(from, how, until);
+}
+
+tally run_empty_jobs(const node& from, const traffic& how, clock::time_point until) {
+  const auto graph = empty_graph();
+  const auto call = [&](std::size_t) { from.submit(graph).join(); };
+  const auto submit = [&](std::size_t) { return from.submit(graph).finished(); };
   return drive(operation<void>{call, submit, {}})(from, how, until);
 }
 
@@ -237,6 +246,11 @@ drivers whole_map_operations(const city_set& data) {
 drivers upkeep_operations(const city_set& data) {
   const auto& in = data.map_of(0);
   return {{"open-and-destroy", open_and_destroy},
+          {"submit", run_empty_jobs},
+          {"look-around", blocking([](const node& from, std::size_t) {
+             return from.table().members().size() == from.members().size() &&
+                    from.health().has_majority && from.stats().repairs == 0;
+           })},
           {"holders-of", blocking([&](const node&, std::size_t n) {
              return !in.holders_of(data.key(n)).empty();
            })},

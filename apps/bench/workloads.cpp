@@ -123,7 +123,8 @@ void survey_operations(catalogue& all, const std::string& place, std::size_t mem
            whole_map);
   add("journal", "operation=journal map=journal", whole_map);
   add_each({"open-and-destroy"}, {1, 4, "ms", 2});
-  add_each({"verify-copies"}, {1, 0, "ms", 1});
+  add_each({"verify-copies", "look-around"}, {1, 0, "ms", 1});
+  add_each({"submit"}, {1, 1, "ms"});
 }
 
 /// Inputs that differ from the usual one in one way.
