@@ -52,11 +52,11 @@ public:
         each.scrape();
       if (work_.signal != 0) {
         std::this_thread::sleep_for(500ms);
-        each.signal_last_member(work_.signal);
+        each.signal_last_members(work_.struck, work_.signal);
       }
     });
     if (work_.signal == SIGSTOP)
-      each.signal_last_member(SIGKILL);
+      each.signal_last_members(work_.struck, SIGKILL);
     const double value = answer["value"];
     if (work_.command == "calls" && work_.unit != "calls/s")
       answer["value"] = work_.unit == "ms" ? 1000 / value : value * batch_keys;
@@ -113,11 +113,10 @@ std::vector<score> contest::run(const workload& work) {
   line_up(work);
   const heat trial{work, rules_};
   std::vector<std::pair<contestant*, std::vector<json>>> entrants;
-  for (std::size_t peers = 0; auto& each : field_) {
-    peers += each.is_peer() ? 1U : 0U;
-    if (peers <= work.peers && (work.spends_cluster() || trial.prepare(each)))
+  for (auto& each : field_)
+    if ((!each.is_peer() || work.is_for(each.name())) &&
+        (work.spends_cluster() || trial.prepare(each)))
       entrants.emplace_back(&each, 0);
-  }
   for (std::size_t round = 0; round < rules_.rounds; ++round)
     for (auto& [each, rounds] : entrants)
       rounds.push_back(work.spends_cluster() ? trial.take_round_afresh(*each)

@@ -22,12 +22,18 @@ void contestant::stop() {
   members_.clear();
 }
 
+void contestant::signal_last_members(std::size_t count, int number) const {
+  for (const auto& member : std::span{members_}.last(count))
+    member.signal(number);
+}
+
 nlohmann::json contestant::ask(const std::string& command,
                                const std::function<void()>& meanwhile) const {
-  members_.front().write_line(command);
+  const auto& asked = command.starts_with("leave") ? members_.back() : members_.front();
+  asked.write_line(command);
   if (meanwhile)
     meanwhile();
-  auto answer = nlohmann::json::parse(members_.front().read_line());
+  auto answer = nlohmann::json::parse(asked.read_line());
   if (answer.contains("error"))
     throw std::runtime_error{fmt::format("{}: {}: {}", name_, command, answer["error"].dump())};
   return answer;

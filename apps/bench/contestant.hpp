@@ -9,7 +9,7 @@
 
 namespace partita::apps {
 
-/// One system's processes. The first of them takes commands.
+/// One system's processes. The first of them takes every command but `leave`.
 class contestant {
 public:
   contestant(std::string name, std::vector<std::string> program, std::size_t members)
@@ -25,7 +25,7 @@ public:
   void start();
   void stop();
   void add_member() { start_member(size_ + 1); }
-  void signal_last_member(int number) const { members_.back().signal(number); }
+  void signal_last_members(std::size_t count, int number) const;
 
   /// Throws the error that it is answered with.
   nlohmann::json ask(const std::string& command, const std::function<void()>& meanwhile = {}) const;

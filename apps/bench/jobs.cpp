@@ -128,6 +128,12 @@ dag empty_graph() {
   return empty_job().stages.to_dag();
 }
 
+std::vector<number> collect_numbers(const node& submitter, number count) {
+  pipeline p;
+  const auto sink = p.read(sources::range(0, count)).write(sinks::submitter{});
+  return submitter.submit(p).collect(sink);
+}
+
 clock::duration time_job(const node& member, std::istream& description, clock::time_point until) {
   const auto [stages, is_right] = read_trial(member, description);
   clock::duration total{};

@@ -15,4 +15,7 @@ clock::duration time_job(const node& member, std::istream& description, clock::t
 /// That of `empty-job`.
 dag empty_graph();
 
+/// Has a job send so many numbers here.
+std::vector<std::int64_t> collect_numbers(const node& submitter, std::int64_t count);
+
 } // namespace partita::apps

@@ -1,7 +1,5 @@
 #include "operations.hpp"
 
-#include "jobs.hpp"
-
 namespace partita::apps {
 namespace {
 
@@ -12,7 +10,6 @@ using city_map = map<std::string, city>;
 constexpr std::int64_t range_entries = 10'000;
 constexpr std::size_t page_size = 1024;
 constexpr auto population = field<&city::population>;
-constexpr auto is_true = [](std::size_t, bool answer) { return answer; };
 
 struct raise_and_renew {
   std::int64_t operator()(entry<std::string, city>& e) const {
@@ -32,6 +29,17 @@ struct raise_offloaded : raise {
 
 struct raise_quietly {
   void operator()(entry<std::string, city>& e) const { raise{}(e); }
+};
+
+/// It leaves the total as `raise` does.
+struct raise_with_neighbor {
+  std::string other_map;
+
+  std::int64_t operator()(entry<std::string, city>& e) const {
+    e.neighbor<std::string, city>(other_map, e.key()).set({});
+    return raise{}(e);
+  }
+  void serialize(auto& ar, unsigned) { ar & other_map; }
 };
 
 struct raised {
@@ -74,39 +82,6 @@ future<std::ptrdiff_t> count_events_async(city_map in) {
   co_return count;
 }
 
-future<void> use_once(city_map brief) {
-  co_await brief.put_async("Markham", {});
-  co_await brief.destroy_async();
-}
-
-/// The whole life of a map with one entry.
-tally open_and_destroy(const node& from, const traffic& how, clock::time_point until) {
-  std::atomic<std::size_t> opened = 0;
-  const auto open = [&] { return from.map<std::string, city>(fmt::format("brief-{}", opened++)); };
-  const auto call = [&](std::size_t) {
-    const auto brief = open();
-    brief.put("Markham", {});
-    brief.destroy();
-  };
-  const auto submit = [&](std::size_t) { return use_once(open()); };
-  return drive(operation<void>{call, submit, {}})(from, how, until);
-}
-
-tally run_empty_jobs(const node& from, const traffic& how, clock::time_point until) {
-  const auto graph = empty_graph();
-  const auto call = [&](std::size_t) { from.submit(graph).join(); };
-  const auto submit = [&](std::size_t) { return from.submit(graph).finished(); };
-  return drive(operation<void>{call, submit, {}})(from, how, until);
-}
-
-/// For a call that has no twin. It gives whether its answer was right.
-driver blocking(std::function<bool(const node&, std::size_t)> call) {
-  return [call = std::move(call)](const node& from, const traffic& how, clock::time_point until) {
-    return call_from_threads<bool>({std::bind_front(call, std::cref(from)), {}, is_true}, how,
-                                   until);
-  };
-}
-
 bool toss() {
   static thread_local detail::dice coin{1};
   return coin.roll() % 2 == 0;
@@ -129,6 +104,8 @@ drivers key_operations(const city_set& data) {
       {"renew", twins(data, TWINS(execute_on_key, submit_to_key, key, raise_and_renew{}))},
       {"edit-in-place", twins(data, TWINS(execute_on_key, submit_to_key, key, raise_in_place{}))},
       {"offloaded", twins(data, TWINS(execute_on_key, submit_to_key, key, raise_offloaded{}))},
+      {"neighbor", twins(data, TWINS(execute_on_key, submit_to_key, key,
+                                     raise_with_neighbor{data.map_of(n + 1).name()}))},
       {"compute", twins(data, TWINS(compute, compute_async, key, raised{}))},
       {"contains", twins(data, TWINS(contains, contains_async, key), is_true)},
       {"insert", twins(data, TWINS(put, put_async, next_key(), data.value(0)))},
@@ -243,32 +220,14 @@ drivers whole_map_operations(const city_set& data) {
                           is(size * (size - 1) / 2))}};
 }
 
-drivers upkeep_operations(const city_set& data) {
-  const auto& in = data.map_of(0);
-  return {{"open-and-destroy", open_and_destroy},
-          {"submit", run_empty_jobs},
-          {"look-around", blocking([](const node& from, std::size_t) {
-             return from.table().members().size() == from.members().size() &&
-                    from.health().has_majority && from.stats().repairs == 0;
-           })},
-          {"holders-of", blocking([&](const node&, std::size_t n) {
-             return !in.holders_of(data.key(n)).empty();
-           })},
-          {"copies-of", blocking([&](const node&, std::size_t n) {
-             return has_its_count(n, in.copies_of(data.key(n)).back().value);
-           })},
-          {"verify-copies", blocking([&](const node& from, std::size_t) {
-             return from.verify_copies(in.name()).entries == data.size();
-           })}};
-}
-
 } // namespace
 
 drivers city_operations(const city_set& data) {
   auto all = key_operations(data);
   all.merge(bulk_operations(data));
   all.merge(whole_map_operations(data));
-  all.merge(upkeep_operations(data));
+  all.merge(node_operations(data));
+  all.merge(job_operations(data));
   return all;
 }
 
@@ -279,7 +238,7 @@ std::optional<std::size_t> growth_by(const std::string& operation, std::size_t e
     return entries;
   if (operation == "execute-on-keys" || operation == "execute-on-each")
     return std::min(batch_keys, entries);
-  const auto raising = {"execute", "compute", "renew", "edit-in-place", "offloaded"};
+  const auto raising = {"execute", "compute", "renew", "edit-in-place", "offloaded", "neighbor"};
   return std::ranges::count(raising, operation);
 }
 

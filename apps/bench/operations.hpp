@@ -30,6 +30,16 @@ driver twins(const data_set<K, V>& data, const auto& call, const auto& submit,
         return static_cast<void>(data), in.submit(__VA_ARGS__);                                    \
       }
 
+inline constexpr auto is_true = [](std::size_t, bool answer) { return answer; };
+
+/// For a call that has no twin. It gives whether its answer was right.
+inline driver blocking(std::function<bool(const node&, std::size_t)> call) {
+  return [call = std::move(call)](const node& from, const traffic& how, clock::time_point until) {
+    return call_from_threads<bool>({std::bind_front(call, std::cref(from)), {}, is_true}, how,
+                                   until);
+  };
+}
+
 inline constexpr auto has_its_count = [](std::size_t n, const auto& value) {
   return value && std::cmp_equal(count_of(*value), n);
 };
@@ -44,8 +54,10 @@ drivers basic_operations(const data_set<K, V>& data) {
 
 using city_set = data_set<std::string, city>;
 
-/// The others.
+/// The others, with those below.
 drivers city_operations(const city_set& data);
+drivers node_operations(const city_set& data);
+drivers job_operations(const city_set& data);
 
 /// How much one call of the operation adds to the total of the counts, unless that is left to
 /// chance.

@@ -31,6 +31,22 @@ double trimmed_bytes() {
   return resident_bytes();
 }
 
+json in_milliseconds(clock::duration took) {
+  return {{"value", 1000 * seconds{took}.count()}};
+}
+
+void nap() {
+  std::this_thread::sleep_for(std::chrono::microseconds{500});
+}
+
+/// Gives the time at which it was seen to hold.
+clock::time_point wait_until(const std::function<bool()>& is_reached,
+                             const std::function<void()>& meanwhile = nap) {
+  for (const auto deadline = clock::now() + std::chrono::minutes{2}; !is_reached(); meanwhile())
+    require(clock::now() < deadline, "the cluster did not get there in two minutes");
+  return clock::now();
+}
+
 json with_percentiles(double value, std::vector<std::chrono::nanoseconds>& times) {
   const auto percentile = [&](double share) {
     const auto at =
@@ -50,7 +66,6 @@ config settings_of(std::size_t index, const std::vector<std::string>& ports,
   return {.listen = ports.at(index),
           .seeds = ports,
           .logger = std::make_shared<spdlog::logger>(""),
-          .leave_timeout = {},
           .secret = with == "tls" ? "it guards nothing but a benchmark" : "",
           .metrics = with == "metrics" ? metrics_host + ports.at(index) : ""};
 }
@@ -70,10 +85,16 @@ public:
       return stall(until);
     if (command.starts_with("join"))
       return time_join(command == "join-under-load");
+    if (command == "leave")
+      return time_leave();
+    if (command == "reset")
+      return time_reset();
+    if (command == "recover")
+      return time_recovery();
     if (command == "check")
       return check();
     if (command == "job")
-      return {{"value", 1000 * seconds{time_job(node_, rest, until)}.count()}};
+      return in_milliseconds(time_job(caller(), rest, until));
     if (command.starts_with("window"))
       return windows(command, span, rest);
     if (command == "start")
@@ -86,6 +107,8 @@ public:
   }
 
 private:
+  const node& caller() const { return client_ ? *client_ : node_; }
+
   /// Answers with the bytes that each entry takes.
   json load(const traffic& how, bool churns) {
     if (bench_)
@@ -93,7 +116,7 @@ private:
     client_.reset();
     if (how["from"] == "client")
       client_.emplace(config{.seeds = {node_.self().address}, .role = role::client});
-    bench_ = make_workbench(client_ ? *client_ : node_, how);
+    bench_ = make_workbench(caller(), how);
     const auto entries = static_cast<double>(how.number("entries"));
     const auto before = trimmed_bytes();
     bench_->load();
@@ -130,29 +153,47 @@ private:
 
   json stall(clock::time_point until) {
     ++members_struck_;
-    return {{"value", 1000 * seconds{bench_->run(until).longest_wait}.count()}};
+    return in_milliseconds(bench_->run(until).longest_wait);
   }
 
   /// From when another member is in until it has its share.
   json time_join(bool under_load) {
-    constexpr std::chrono::milliseconds pause{2};
-    std::vector<std::chrono::nanoseconds> times;
-    const auto wait_until = [&](bool calls, const auto& is_reached) {
-      const auto deadline = clock::now() + std::chrono::minutes{2};
-      do {
-        require(clock::now() < deadline, "the new member did not get its share");
-        if (calls)
-          std::ranges::copy(bench_->run(clock::now() + 10 * pause).times, back_inserter(times));
-        else
-          std::this_thread::sleep_for(pause);
-      } while (!is_reached());
-      return clock::now();
-    };
     const auto start = wait_until(
-        false, [&, before = node_.members().size()] { return node_.members().size() > before; });
-    const auto end = wait_until(under_load, [&] { return node_.health().is_settled(); });
-    const auto took = 1000 * seconds{end - start}.count();
-    return under_load ? with_percentiles(took, times) : json{{"value", took}};
+        [&, before = node_.members().size()] { return node_.members().size() > before; });
+    const auto is_settled = [&] { return node_.health().is_settled(); };
+    if (!under_load)
+      return in_milliseconds(wait_until(is_settled) - start);
+    std::vector<std::chrono::nanoseconds> times;
+    const auto call = [&] {
+      const auto made = bench_->run(clock::now() + std::chrono::milliseconds{20});
+      std::ranges::copy(made.times, back_inserter(times));
+    };
+    call();
+    return with_percentiles(1000 * seconds{wait_until(is_settled, call) - start}.count(), times);
+  }
+
+  json time_leave() const {
+    const auto start = clock::now();
+    require(node_.leave(), "the member could not hand over");
+    return in_milliseconds(clock::now() - start);
+  }
+
+  /// The lost entries are then written again.
+  json time_reset() {
+    ++members_struck_;
+    const auto start = wait_until([&] { return node_.health().lost_partitions != 0; });
+    require(node_.reset_lost_partitions() != 0, "no partition was reset");
+    const auto took = clock::now() - start;
+    bench_->load();
+    return in_milliseconds(took);
+  }
+
+  /// Until the last member goes on alone.
+  json time_recovery() {
+    members_struck_ += node_.members().size() - 1;
+    const auto start = wait_until([&] { return !node_.health().has_majority; });
+    node_.recover_majority();
+    return in_milliseconds(wait_until([&] { return node_.health().is_settled(); }) - start);
   }
 
   json check() const {
@@ -167,7 +208,7 @@ private:
     const auto start = clock::now();
     const node fresh{{.listen = "0"}};
     fresh.map<std::string, std::int64_t>("counts").put("Markham", 0);
-    return {{"value", 1000 * seconds{clock::now() - start}.count()}};
+    return in_milliseconds(clock::now() - start);
   }
 
   static json idle(clock::time_point until) {
@@ -203,6 +244,7 @@ void run_subject(std::size_t index, const std::vector<std::string>& ports,
     }
     std::cout << '\n' << std::flush;
   }
+  std::quick_exit(0); // as all members end together, a hand-over would be wasted
 }
 
 } // namespace partita::apps

@@ -62,6 +62,7 @@ public:
 
   void destroy() override {
     listener_ = {};
+    operations_.clear();
     data_.destroy();
   }
 

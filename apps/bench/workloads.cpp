@@ -7,6 +7,8 @@
 namespace partita::apps {
 namespace {
 
+using enum rivals;
+
 constexpr std::size_t usual = 100'000;
 constexpr std::size_t million = 1'000'000;
 constexpr const char* one_thread = "way=threads callers=1 ";
@@ -17,7 +19,7 @@ public:
   void add(workload row) { rows.push_back(std::move(row)); }
 
   void add_calls(const std::string& name, std::size_t members, std::size_t entries,
-                 const std::string& traffic, std::size_t peers, const char* unit = "calls/s") {
+                 const std::string& traffic, rivals peers, const char* unit = "calls/s") {
     add({name, members, entries, "calls", unit, peers, traffic});
   }
 
@@ -32,32 +34,33 @@ void add_map_rows(catalogue& all, const std::string& place, std::size_t members)
     return fmt::format("{}operation={}", one_thread, operation);
   };
   if (members == 1)
-    add("hot", 1U, two_threads, 2U);
-  add("sync", usual, two_threads, 2U);
-  add("async", usual, "", 2U);
+    add("hot", 1U, two_threads, both);
+  add("sync", usual, two_threads, both);
+  add("async", usual, "", both);
   if (members != 1)
-    add("get", usual, std::string{two_threads} + "operation=get", 2U);
-  add("scan", million, alone("execute-on-entries"), 2U, "ms");
-  add("expiry", usual, "operation=renew", 1U);
-  add("listener", usual, "beside=listener map=journal", 1U);
-  add("large-edit", 1000U, "operation=edit-in-place bytes=100000", 1U);
-  add("range", million, alone("range"), 1U, "ms");
-  add("aggregate", million, alone("aggregate"), 1U, "ms");
-  add("put-all", usual, alone("put-all"), 1U, "entries/s");
-  add("get-all", usual, alone("get-all"), 1U, "entries/s");
+    add("get", usual, std::string{two_threads} + "operation=get", both);
+  add("scan", million, alone("execute-on-entries"), both, "ms");
+  add("expiry", usual, "operation=renew", hazelcast);
+  add("listener", usual, "beside=listener map=journal", hazelcast);
+  add("large-edit", 1000U, "operation=edit-in-place bytes=100000", hazelcast);
+  add("range", million, alone("range"), hazelcast, "ms");
+  add("aggregate", million, alone("aggregate"), hazelcast, "ms");
+  add("put-all", usual, alone("put-all"), hazelcast, "entries/s");
+  add("get-all", usual, alone("get-all"), hazelcast, "entries/s");
 }
 
 void add_job_rows(catalogue& all) {
   using job = std::pair<std::string, std::size_t>;
   for (const auto& [name, size] : {job{"wordcount", 77 * million}, job{"hash-join", million},
                                    job{"group-by", 5 * million}, job{"empty-job", 1}}) {
-    all.add({name, 1, size, name, "ms", 1});
-    all.add({"cluster-" + name, 3, size, name, "ms", 1});
+    all.add({name, 1, size, name, "ms", hazelcast});
+    all.add({"cluster-" + name, 3, size, name, "ms", hazelcast});
   }
-  all.add({"fed", 1, million, "fed", "ms", 0});
-  all.add({"window", 3, million, "window", "events/s", 1});
-  all.add({"window-latency", 3, million / 2, "window-latency", "ms", 1});
-  all.add({"window-memory", 3, million, "window-memory", "MB", 0});
+  all.add({"client-wordcount", 3, 77 * million, "wordcount", "ms", hazelcast, "from=client"});
+  all.add({"fed", 1, million, "fed", "ms", none});
+  all.add({"window", 3, million, "window", "events/s", hazelcast});
+  all.add({"window-latency", 3, million / 2, "window-latency", "ms", hazelcast});
+  all.add({"window-memory", 3, million, "window-memory", "MB", none});
 }
 
 /// Each operation through each way in.
@@ -70,20 +73,20 @@ void survey_operations(catalogue& all, const std::string& place, std::size_t mem
     std::size_t ways = 4;
   };
   const auto add = [&](const char* name, const std::string& traffic, const kind& calls) {
-    const auto by = [&](const char* label, const char* way, int callers, std::size_t peers) {
+    const auto by = [&](const char* label, const char* way, int callers, rivals peers) {
       all.add_calls(fmt::format("survey/{}/{}/{}", place, name, label), members, usual,
                     fmt::format("packed=1 {} way={} callers={}", traffic, way, callers), peers,
                     calls.unit);
     };
-    by("threads", "threads", calls.threads, 2);
+    by("threads", "threads", calls.threads, both);
     if (calls.ways > 1)
-      by("futures", "futures", calls.in_flight, 2);
+      by("futures", "futures", calls.in_flight, both);
     if (calls.ways > 2) {
-      by("coroutines", "coroutines", calls.in_flight, 0);
-      by("actor", "actor", calls.in_flight, 0);
+      by("coroutines", "coroutines", calls.in_flight, none);
+      by("actor", "actor", calls.in_flight, none);
     }
     if (members != 1)
-      by("client", "threads from=client", calls.threads, 2);
+      by("client", "threads from=client", calls.threads, both);
   };
   const auto add_each = [&](std::initializer_list<const char*> operations, const kind& calls) {
     for (const auto* operation : operations)
@@ -112,10 +115,11 @@ void survey_operations(catalogue& all, const std::string& place, std::size_t mem
             "put-or-compare-and-remove",
             "put-or-evict"},
            one_key);
+  add("neighbor", "operation=neighbor maps=2", one_key);
   add("heard", "beside=listener map=journal", one_key);
   add("put-through", "operation=put map=store", one_key);
   add("put-in-a-full-cache", "operation=insert map=cache", one_key);
-  add_each({"holders-of", "copies-of"}, {2, 0, "calls/s", 1});
+  add_each({"holders-of", "copies-of", "watch-members"}, {2, 0, "calls/s", 1});
   add_each({"execute-on-keys", "execute-on-each", "get-all", "put-all", "put-or-remove-all"},
            {1, 4, "entries/s"});
   add_each({"execute-on-entries", "execute-in-pages", "filter", "range", "look-up", "count",
@@ -123,14 +127,20 @@ void survey_operations(catalogue& all, const std::string& place, std::size_t mem
            whole_map);
   add("journal", "operation=journal map=journal", whole_map);
   add_each({"open-and-destroy"}, {1, 4, "ms", 2});
-  add_each({"verify-copies", "look-around"}, {1, 0, "ms", 1});
-  add_each({"submit"}, {1, 1, "ms"});
+  const kind blocking{1, 0, "ms", 1};
+  add_each({"size-of", "verify-copies", "look-around", "come-and-go"}, blocking);
+  add("listen-and-stop", "operation=listen-and-stop map=journal", blocking);
+  const kind one_job{1, 1, "ms"};
+  add_each({"submit"}, one_job);
+  for (const auto* operation : {"submit-and-cancel", "suspend-and-resume", "report", "find-job"})
+    add(operation, fmt::format("operation={} map=journal", operation), one_job);
+  add_each({"collect", "jobs"}, blocking);
 }
 
 /// Inputs that differ from the usual one in one way.
 void survey_inputs(catalogue& all, const std::string& place, std::size_t members) {
   const auto add = [&](const std::string& name, std::size_t entries, const std::string& traffic) {
-    all.add_calls(fmt::format("survey/{}/{}", place, name), members, entries, traffic, 2);
+    all.add_calls(fmt::format("survey/{}/{}", place, name), members, entries, traffic, both);
   };
   const auto add_values = [&](const char* name, std::size_t entries, const char* traffic) {
     for (const auto* operation : {"execute", "get", "put"})
@@ -162,22 +172,25 @@ void survey_inputs(catalogue& all, const std::string& place, std::size_t members
 
 std::vector<workload> all_workloads() {
   catalogue all;
-  all.add({"start", 1, 1, "start", "ms", 0});
-  all.add({"idle-cpu", 1, 1, "idle", "% of a core", 0});
-  all.add({"idle-memory", 1, 1, "resident", "MB", 0});
-  all.add({"memory", 1, million, "memory", "bytes/entry", 2});
-  all.add({"memory-after-churn", 1, million, "memory-after-churn", "bytes/entry", 0});
+  all.add({"start", 1, 1, "start", "ms", none});
+  all.add({"idle-cpu", 1, 1, "idle", "% of a core", none});
+  all.add({"idle-memory", 1, 1, "resident", "MB", none});
+  all.add({"memory", 1, million, "memory", "bytes/entry", both});
+  all.add({"memory-after-churn", 1, million, "memory-after-churn", "bytes/entry", none});
   add_map_rows(all, "local", 1);
   add_map_rows(all, "cluster", 3);
-  all.add_calls("overheads", 3, usual, "", 0);
-  all.add_calls("local-growing", 1, 1, std::string{one_thread} + "operation=insert", 2);
-  all.add_calls("local-10M", 1, 10 * million, "", 2);
-  all.add_calls("cluster-10M", 3, 10 * million, "", 0);
+  all.add_calls("overheads", 3, usual, "", none);
+  all.add_calls("local-growing", 1, 1, std::string{one_thread} + "operation=insert", both);
+  all.add_calls("local-10M", 1, 10 * million, "", both);
+  all.add_calls("cluster-10M", 3, 10 * million, "", none);
   add_job_rows(all);
-  all.add({"failover", 3, usual, "stall", "ms", 1, "", SIGKILL});
-  all.add({"freeze", 3, usual, "stall", "ms", 1, "", SIGSTOP});
-  all.add({"join", 3, million, "join", "ms", 1});
-  all.add({"join-under-load", 3, million, "join-under-load", "ms", 1, two_threads});
+  all.add({"failover", 3, usual, "stall", "ms", hazelcast, "", SIGKILL});
+  all.add({"freeze", 3, usual, "stall", "ms", hazelcast, "", SIGSTOP});
+  all.add({"join", 3, million, "join", "ms", hazelcast});
+  all.add({"join-under-load", 3, million, "join-under-load", "ms", hazelcast, two_threads});
+  all.add({"leave", 3, million, "leave", "ms", hazelcast});
+  all.add({"reset", 3, million, "reset", "ms", ignite, "backups=0", SIGKILL});
+  all.add({"recover", 3, million, "recover", "ms", none, "backups=2", SIGKILL, 2});
   survey_operations(all, "local", 1);
   survey_inputs(all, "local", 1);
   survey_operations(all, "cluster", 3);

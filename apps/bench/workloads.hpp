@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace partita::apps {
+
+enum class rivals : std::uint8_t { none, hazelcast, ignite, both };
 
 struct workload {
   std::string name;
@@ -11,20 +14,24 @@ struct workload {
   /// Loaded before the rounds. For a job, its keys or the bytes of its text, and for a stream its
   /// events in a second.
   std::size_t entries;
-  /// What a round asks of member 0.
+  /// What a round asks of the first member, or of the last if that is to leave.
   std::string command;
   std::string unit;
-  /// How many of Hazelcast and Ignite are asked too.
-  std::size_t peers;
+  rivals peers;
   /// How its traffic differs from `usual_traffic`.
   std::string traffic = {};
-  /// What the last member gets during each round.
+  /// What the last members get during each round, and how many they are.
   int signal = 0;
+  std::size_t struck = 1;
 
+  bool is_for(const std::string& peer) const noexcept {
+    return peers == rivals::both ||
+           peers == (peer == "hazelcast" ? rivals::hazelcast : rivals::ignite);
+  }
   bool adds_member() const noexcept { return command.starts_with("join"); }
   /// Whether a round leaves a cluster that cannot take another.
   bool spends_cluster() const noexcept {
-    return signal != 0 || adds_member() || command.starts_with("memory");
+    return signal != 0 || adds_member() || command == "leave" || command.starts_with("memory");
   }
   bool is_job() const noexcept {
     return command == "wordcount" || command == "hash-join" || command == "group-by" ||

@@ -22,6 +22,11 @@ interface Grid {
     throw new UnsupportedOperationException("this peer runs no jobs");
   }
 
+  /** Hands this member's partitions over, and stops it. */
+  default void leave() {
+    throw new UnsupportedOperationException("this peer hands nothing over");
+  }
+
   /** Returns the bytes that this member uses for entries outside the Java heap. */
   long offHeapBytes();
 }

@@ -36,6 +36,7 @@ final class HazelcastGrid implements Grid {
 
   private final HazelcastInstance hazelcast;
   private final String address;
+  private HazelcastInstance caller;
   private int mapsMade;
 
   HazelcastGrid(int index, List<Integer> ports) {
@@ -113,7 +114,7 @@ final class HazelcastGrid implements Grid {
     boolean packs = data.has("packed", "1") && !LOOKING.contains(data.get("operation"));
     InMemoryFormat format = packs ? InMemoryFormat.BINARY : InMemoryFormat.OBJECT;
     MapConfig config = configure(new MapConfig(name + "*"), format, data.number("backups"));
-    if (data.has("operation", "journal")) {
+    if (data.has("map", "journal") && !data.has("beside", "listener")) {
       config.getEventJournalConfig().setEnabled(true).setCapacity(271 * 1000);
     } else if (data.has("map", "store")) {
       config.getMapStoreConfig().setEnabled(true).setClassName(MapStoreAdapter.class.getName());
@@ -125,8 +126,8 @@ final class HazelcastGrid implements Grid {
           .setSize(data.entries / members());
     }
     hazelcast.getConfig().addMapConfig(config);
-    return new HazelcastMaps(
-        hazelcast, data.has("from", "client") ? startClient() : hazelcast, name, data);
+    caller = data.has("from", "client") ? startClient() : hazelcast;
+    return new HazelcastMaps(hazelcast, caller, this::startClient, name, data);
   }
 
   private HazelcastInstance startClient() {
@@ -143,12 +144,17 @@ final class HazelcastGrid implements Grid {
 
   @Override
   public double timeJob(int millis, String[] job) {
-    return new JetJobs(hazelcast).time(millis, job);
+    return new JetJobs(caller).time(millis, job);
   }
 
   @Override
   public List<JetWindows.Note> watchWindows(int millis, long perSecond, boolean paced) {
     return JetWindows.watch(hazelcast, millis, perSecond, paced);
+  }
+
+  @Override
+  public void leave() {
+    hazelcast.shutdown();
   }
 
   @Override

@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.HOURS;
 
 import com.hazelcast.aggregation.Aggregator;
 import com.hazelcast.aggregation.Aggregators;
+import com.hazelcast.cluster.Cluster;
+import com.hazelcast.cluster.MembershipAdapter;
 import com.hazelcast.config.IndexType;
 import com.hazelcast.core.HazelcastInstance;
 import com.hazelcast.function.BiFunctionEx;
@@ -36,14 +38,23 @@ final class HazelcastMaps implements Maps {
 
   private final HazelcastInstance member;
   private final HazelcastInstance caller;
+  private final Supplier<HazelcastInstance> newClient;
+  private final JetControl jobs;
   private final Traffic data;
   private final List<IMap<Object, Object>> maps;
 
   /** Takes over {@code caller} if that is a client. */
-  HazelcastMaps(HazelcastInstance member, HazelcastInstance caller, String name, Traffic data) {
+  HazelcastMaps(
+      HazelcastInstance member,
+      HazelcastInstance caller,
+      Supplier<HazelcastInstance> newClient,
+      String name,
+      Traffic data) {
     this.member = member;
     this.caller = caller;
+    this.newClient = newClient;
     this.data = data;
+    jobs = new JetControl(caller, name + 0, data.entries);
     maps =
         IntStream.range(0, data.maps)
             .mapToObj(i -> caller.<Object, Object>getMap(name + i))
@@ -130,7 +141,7 @@ final class HazelcastMaps implements Maps {
       case "journal" -> Operation.giving(data.entries, n -> countEvents(), null);
       case "look-up" -> Operation.giving(1, n -> count(Predicates.equal("count", (long) n)), null);
       case "execute-on-entries" -> Operation.of(n -> map.executeOnEntries(RAISE_QUIETLY), null);
-      case "size" -> Operation.giving(data.entries, n -> map.size(), null);
+      case "size", "size-of" -> Operation.giving(data.entries, n -> map.size(), null);
       case "filter" -> Operation.giving((data.entries + 99) / 100, n -> count(new IsRound()), null);
       case "count" ->
           Operation.giving(
@@ -140,7 +151,10 @@ final class HazelcastMaps implements Maps {
       case "pages" -> Operation.giving(data.entries, n -> count(map.iterator(1024)), null);
       case "range" -> Operation.giving(data.width, n -> count(range(n)), null);
       case "aggregate" -> Operation.giving(data.firstTotal(), n -> total(), null);
-      default -> null;
+      case "come-and-go" -> Operation.ofValue(this::comeAndGo, null);
+      case "listen-and-stop" -> Operation.giving(true, n -> listenAndStop(), null);
+      case "watch-members" -> Operation.giving(true, n -> watchMembers(), null);
+      default -> jobs.operation(name);
     };
   }
 
@@ -181,6 +195,7 @@ final class HazelcastMaps implements Maps {
 
   @Override
   public void destroy() {
+    jobs.stop();
     maps.forEach(IMap::destroy);
     if (caller != member) {
       caller.shutdown();
@@ -209,6 +224,23 @@ final class HazelcastMaps implements Maps {
     IMap<Object, Object> brief = caller.getMap(in(0).getName() + data.newKey());
     brief.set(data.key(0), data.value(0));
     brief.destroy();
+  }
+
+  private Object comeAndGo(int number) {
+    HazelcastInstance client = newClient.get();
+    Object value = client.getMap(in(0).getName()).get(data.key(number));
+    client.shutdown();
+    return value;
+  }
+
+  private boolean listenAndStop() {
+    EntryUpdatedListener<Object, Object> deaf = event -> { };
+    return in(0).removeEntryListener(in(0).addEntryListener(deaf, true));
+  }
+
+  private boolean watchMembers() {
+    Cluster cluster = caller.getCluster();
+    return cluster.removeMembershipListener(cluster.addMembershipListener(new MembershipAdapter()));
   }
 
   /** Reads all partitions at once, through the interface that Jet reads a journal with. */

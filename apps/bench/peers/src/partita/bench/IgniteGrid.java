@@ -23,6 +23,7 @@ final class IgniteGrid implements Grid {
   private final Path workDirectory;
   private final Ignite ignite;
   private int mapsMade;
+  private int clientsMade;
 
   IgniteGrid(int index, List<Integer> ports, Path workDirectory) {
     System.setProperty("IGNITE_NO_SHUTDOWN_HOOK", "true");
@@ -71,11 +72,13 @@ final class IgniteGrid implements Grid {
 
   @Override
   public Maps open(Traffic data) {
-    Ignite caller =
-        data.has("from", "client")
-            ? Ignition.start(configure(0).setIgniteInstanceName("client").setClientMode(true))
-            : ignite;
-    return new IgniteMaps(caller, "maps-" + mapsMade++ + "-", data);
+    Ignite caller = data.has("from", "client") ? startClient() : ignite;
+    return new IgniteMaps(caller, this::startClient, "maps-" + mapsMade++ + "-", data);
+  }
+
+  private Ignite startClient() {
+    return Ignition.start(
+        configure(0).setIgniteInstanceName("client-" + clientsMade++).setClientMode(true));
   }
 
   @Override

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import javax.cache.Cache;
 import javax.cache.expiry.Duration;
@@ -23,6 +24,7 @@ import org.apache.ignite.binary.Binarylizable;
 import org.apache.ignite.cache.CacheAtomicityMode;
 import org.apache.ignite.cache.CacheEntryProcessor;
 import org.apache.ignite.cache.CacheWriteSynchronizationMode;
+import org.apache.ignite.cache.PartitionLossPolicy;
 import org.apache.ignite.cache.affinity.Affinity;
 import org.apache.ignite.cache.query.ScanQuery;
 import org.apache.ignite.configuration.CacheConfiguration;
@@ -33,13 +35,15 @@ final class IgniteMaps implements Maps {
   private static final Raise RAISE_QUIETLY = new Raise(1, false);
 
   private final Ignite caller;
+  private final Supplier<Ignite> newClient;
   private final Traffic data;
   private final List<IgniteCache<Object, Object>> caches;
 
   /** Takes over {@code caller} if that is a client. */
   @SuppressWarnings("rawtypes") // createCaches has it so.
-  IgniteMaps(Ignite caller, String name, Traffic data) {
+  IgniteMaps(Ignite caller, Supplier<Ignite> newClient, String name, Traffic data) {
     this.caller = caller;
+    this.newClient = newClient;
     this.data = data;
     caller.createCaches(
         IntStream.range(0, data.maps)
@@ -55,6 +59,7 @@ final class IgniteMaps implements Maps {
         .setAtomicityMode(CacheAtomicityMode.ATOMIC)
         .setBackups(data.number("backups"))
         .setWriteSynchronizationMode(CacheWriteSynchronizationMode.FULL_SYNC)
+        .setPartitionLossPolicy(PartitionLossPolicy.READ_WRITE_SAFE)
         .setReadFromBackup(false)
         .setCopyOnRead(false)
         .setEagerTtl(data.has("operation", "put-with-life"))
@@ -174,7 +179,9 @@ final class IgniteMaps implements Maps {
               Operation.ofVoid(n -> cache.clear(), n -> cache.clearAsync()::get));
       case "execute-on-entries" -> Operation.ofVoid(n -> raiseAll(caller, cache.getName()), null);
       case "open-and-destroy" -> Operation.ofVoid(n -> openAndDestroy(), null);
-      case "size" -> Operation.giving(data.entries, n -> cache.size(), n -> cache.sizeAsync()::get);
+      case "come-and-go" -> Operation.ofValue(this::comeAndGo, null);
+      case "size", "size-of" ->
+          Operation.giving(data.entries, n -> cache.size(), n -> cache.sizeAsync()::get);
       case "pages" -> Operation.giving(data.firstTotal(), n -> total(), null);
       case "filter" ->
           Operation.giving(
@@ -211,6 +218,16 @@ final class IgniteMaps implements Maps {
   }
 
   @Override
+  public boolean hasLost() {
+    return !in(0).lostPartitions().isEmpty();
+  }
+
+  @Override
+  public void resetLost() {
+    caller.resetLostPartitions(List.of(in(0).getName()));
+  }
+
+  @Override
   public void destroy() {
     caller.destroyCaches(caches.stream().map(IgniteCache::getName).toList());
     if (caller.configuration().isClientMode()) {
@@ -220,6 +237,12 @@ final class IgniteMaps implements Maps {
 
   private IgniteCache<Object, Object> in(int number) {
     return caches.get(data.maps == 1 ? 0 : number % data.maps);
+  }
+
+  private Object comeAndGo(int number) {
+    try (Ignite client = newClient.get()) {
+      return client.cache(in(0).getName()).get(data.key(number));
+    }
   }
 
   private void openAndDestroy() {

@@ -117,7 +117,7 @@ final class JetJobs {
   }
 
   /** Gives each processor a stretch of the numbers below {@code end}. */
-  private static BatchSource<Long> range(long end) {
+  static BatchSource<Long> range(long end) {
     return SourceBuilder.batch("range", at -> stretch(end, at))
         .<Long>fillBufferFn(
             (left, buffer) -> {

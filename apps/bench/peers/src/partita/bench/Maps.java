@@ -20,5 +20,13 @@ interface Maps {
     throw new UnsupportedOperationException("this peer is not timed with a listener");
   }
 
+  default boolean hasLost() {
+    throw new UnsupportedOperationException("this peer has no lost partitions");
+  }
+
+  default void resetLost() {
+    throw new UnsupportedOperationException("this peer has no lost partitions");
+  }
+
   void destroy();
 }

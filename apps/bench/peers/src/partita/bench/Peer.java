@@ -17,7 +17,7 @@ import java.util.concurrent.LinkedBlockingQueue;
  * Runs one member of Hazelcast or Ignite: {@code Peer SYSTEM INDEX PORT...}, with one loopback port
  * for each member, of which INDEX picks its own.
  *
- * <p>A member prints {@code ready} once all have joined. Member 0 then answers each line of its
+ * <p>A member prints {@code ready} once all have joined. It then answers each line of its
  * input with a line of JSON. A command is a name, the milliseconds of a round, and arguments; see
  * {@link Workloads}. The end of input stops a member at once, even in the middle of a command.
  */
@@ -54,7 +54,7 @@ public final class Peer {
     Workloads workloads = new Workloads(grid);
     workloads.awaitMembers(ports.size());
     answers.println("ready");
-    while (index == 0) {
+    while (true) {
       answers.println(answer(workloads, commands.take()));
     }
   }
@@ -83,6 +83,8 @@ public final class Peer {
         case "window-latency" -> workloads.windowLatency(5 * millis, Long.parseLong(words[2]));
         case "join" -> workloads.join(false);
         case "join-under-load" -> workloads.join(true);
+        case "leave" -> workloads.leave();
+        case "reset" -> workloads.resetLost();
         case "check" -> workloads.check();
         default -> throw new IllegalArgumentException("unknown command: " + command);
       };

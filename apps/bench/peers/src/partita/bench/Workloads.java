@@ -115,6 +115,19 @@ final class Workloads {
     return underLoad ? withLatencies(millis.get(), latencies) : value(millis.get());
   }
 
+  String leave() {
+    long start = System.nanoTime();
+    grid.leave();
+    return value(secondsSince(start) * 1e3);
+  }
+
+  String resetLost() throws InterruptedException {
+    await("lost partitions", maps::hasLost);
+    long start = System.nanoTime();
+    maps.resetLost();
+    return value(secondsSince(start) * 1e3);
+  }
+
   String job(int millis, String[] job) {
     return value(grid.timeJob(millis, job));
   }
