@@ -22,7 +22,9 @@ effort effort_of(const wire::work& work, const processor_type* processor, std::s
   if (work.shape == wire::shape::scan && work.place == wire::work::look_up &&
       bytes <= bytes_like_an_entry)
     return {.processor = processor, .sliced = processor, .can_wait = true};
-  if (is_slice || work.shape == wire::shape::settle || bytes > small_bytes)
+  if (work.shape == wire::shape::settle)
+    return {.is_small = false, .can_wait = true};
+  if (is_slice || bytes > small_bytes)
     return {.is_small = false,
             .sliced = is_slice ? processor : nullptr,
             .can_wait = is_slice && processor != nullptr};

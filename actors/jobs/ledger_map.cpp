@@ -2,8 +2,28 @@
 
 #include "partita/actors/calls/key_call.hpp"
 #include "partita/actors/calls/typed_bulk_call.hpp"
+#include "partita/actors/queries/query_call.hpp"
+
+#include <ranges>
 
 namespace partita::detail {
+namespace {
+
+struct records_in_order {
+  std::map<std::pair<timestamp, job_id>, job_record> found;
+
+  void absorb(std::string_view reports) {
+    for (iarchive in{reports}; !in.at_end();) {
+      auto [id, record] = read_report<job_id, job_record>(in);
+      found.try_emplace({record.value().report.submitted, id}, std::move(record).value());
+    }
+  }
+  std::vector<job_record> finish() {
+    return found | std::views::values | std::views::as_rvalue | std::ranges::to<std::vector>();
+  }
+};
+
+} // namespace
 
 type_id ledger_map::store() {
   return typed_store<job_id, job_record>::type().id();
@@ -43,21 +63,10 @@ future<job_record> ledger_map::inspect(job_id id) const {
 }
 
 future<std::vector<job_record>> ledger_map::list() const {
-  using by_id = results<job_id, job_record>;
-  const future scan{call<by_id>([](const map_core& core) {
-    return bulk_call<job_id, job_record, job_record, by_id>::on_entries(core, manner::asynchronous,
-                                                                        inspection{});
+  return future{call<std::vector<job_record>>([](const map_core& core) {
+    return query_call<routine_for<job_id, job_record, inspection>, records_in_order>::start(
+        core, manner::asynchronous, inspection{}, packed_filter::of<job_id, job_record>(), {});
   })};
-  return scan.then([](const by_id& found) {
-    std::vector<job_record> records;
-    records.reserve(found.size());
-    for (const auto& each : found)
-      records.push_back(each.second.value());
-    std::ranges::sort(records, {}, [](const job_record& each) {
-      return std::pair{each.report.submitted, each.report.id};
-    });
-    return records;
-  });
 }
 
 } // namespace partita::detail
