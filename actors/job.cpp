@@ -8,15 +8,6 @@
 namespace partita {
 namespace {
 
-template <class T>
-future<T> known(const detail::job_state& state, T value) {
-  const auto made = std::make_shared<detail::promised<T>>();
-  made->home = state.home;
-  made->value = std::move(value);
-  made->complete(std::nullopt);
-  return future<T>{made};
-}
-
 bool is_known_to_be_over(const detail::job_state& state) {
   return state.is_done() && is_over(state.report.status);
 }
@@ -52,7 +43,7 @@ bool job::suspend() const {
 }
 
 future<bool> job::suspend_async() const {
-  return desk_->suspend(state_);
+  return desk_->suspend(id());
 }
 
 bool job::resume() const {
@@ -72,12 +63,13 @@ future<void> job::finished() const {
 }
 
 future<job_report> job::report_async() const {
-  return is_known_to_be_over(*state_) ? known(*state_, state_->report) : desk_->report(id());
+  return is_known_to_be_over(*state_) ? detail::known(state_->home, state_->report)
+                                      : desk_->report(id());
 }
 
 future<bool> job::cancel_async() const {
   return is_known_to_be_over(*state_)
-             ? known(*state_, state_->report.status == job_status::cancelled)
+             ? detail::known(state_->home, state_->report.status == job_status::cancelled)
              : desk_->cancel(id());
 }
 

@@ -35,11 +35,12 @@ public:
   future<void> started() const;
 
   /// Has a streaming job take a last snapshot, show its output and close its processors, and waits
-  /// for that. False if it ends first.
+  /// for that. False if it is ending or over.
   bool suspend() const;
   future<bool> suspend_async() const;
 
-  /// Has a suspended job go on. False unless it is then running.
+  /// Has a streaming job go on, once a suspension that is under way is complete. False if it is
+  /// ending or over.
   bool resume() const;
   future<bool> resume_async() const;
 

@@ -5,7 +5,7 @@
 namespace partita {
 
 /// The release of this library. The build reads it from here.
-inline constexpr std::string_view version = "0.5.2";
+inline constexpr std::string_view version = "0.5.3";
 
 namespace detail {
 

@@ -1,5 +1,7 @@
 #include "partita/actors/calls/map_state.hpp"
 
+#include "partita/cluster/jobs/record.hpp"
+
 #include <fmt/format.h>
 
 namespace partita::detail {
@@ -19,10 +21,12 @@ const char* plain_name(wire::shape shape) {
 std::string describe(const call& what) {
   const auto cluster = what.map->cluster.get();
   const auto* copies = cluster->find(what.chain);
-  return fmt::format("map {}: {}{}", in_quotes(what.map->definition.name),
-                     what.processor != nullptr ? what.processor->label()
-                                               : plain_name(what.work.shape),
-                     copies != nullptr ? " on " + cluster->name_of(copies->primary()) : "");
+  const auto where = copies != nullptr ? " on " + cluster->name_of(copies->primary()) : "";
+  if (what.map->definition.name == ledger_name)
+    return "the records of jobs" + where;
+  return fmt::format(
+      "map {}: {}{}", in_quotes(what.map->definition.name),
+      what.processor != nullptr ? what.processor->label() : plain_name(what.work.shape), where);
 }
 
 error describe(const call& what, const error& failure) {

@@ -251,7 +251,8 @@ bool route::tick_lane(instant now) {
     end_all(late,
             {errc::timeout,
              "no answer came before the deadline; see whether the member and its backups keep "
-             "pace and the cluster has a majority, or allow more time with with_timeout()"});
+             "pace and the cluster has a majority, or allow more time with call_timeout or a map's "
+             "with_timeout()"});
   return true;
 }
 

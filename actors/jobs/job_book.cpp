@@ -92,7 +92,8 @@ void job_book::on(const wire::job_news& news) {
   if (is_over(report.status)) {
     auto ended = std::move(jobs_.extract(found).mapped());
     lock.unlock();
-    ended.state->report = report;
+    if (news.has_record())
+      ended.state->report = report;
     return end(ended, report.failure);
   }
   std::vector<std::shared_ptr<promised<void>>> reached;

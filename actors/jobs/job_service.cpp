@@ -62,11 +62,7 @@ job job_service::submit(const dag& graph, job_options options) {
 }
 
 job job_service::find(job_id id) {
-  const auto fresh = new_state(id);
-  const auto state = book_.enter(fresh);
-  if (state == fresh)
-    book_.watch(id);
-  return handle_to(state);
+  return handle_to(watched_state(id));
 }
 
 std::vector<job_report> job_service::list() const {
@@ -92,30 +88,51 @@ future<void> job_service::started(const std::shared_ptr<job_state>& state) {
   return future{await_start(state)};
 }
 
-future<bool> job_service::suspend(const std::shared_ptr<job_state>& state) {
-  const future recorded{records_.amend(state->id, {job_suspension{}})};
-  return recorded.then([this, state, owner = setup_.owner()](const job_record& record) {
-    if (!record.stream)
-      throw error{errc::invalid_argument, "only a streaming job can be suspended"};
-    const auto& now = record.report;
-    const auto wanted = now.suspensions + (now.status == job_status::suspended ? 0 : 1);
-    const auto is_suspended = [wanted](const job_report& later) {
-      return later.suspensions >= wanted;
-    };
-    const auto unless_over = [state](const error& failure) {
-      if (!is_over(state->report.status))
-        throw error{failure};
-      return false;
-    };
-    return future{book_.await(*state, is_suspended)}.then([] { return true; }, unless_over);
+future<bool> job_service::suspend(job_id id) {
+  return steer(id, {job_suspension{}}).then([this, owner = setup_.owner()](const job_report& now) {
+    return await_suspension(now);
   });
 }
 
 future<bool> job_service::resume(job_id id) {
-  const auto recorded = records_.amend(id, {job_resumption{}});
+  return steer(id, {job_resumption{}}).then([this, owner = setup_.owner()](const job_report& now) {
+    if (now.status != job_status::suspending)
+      return known(setup_.maps.home(), now.status <= job_status::running);
+    return await_suspension(now).then([this, owner, id = now.id](bool) { return resume(id); });
+  });
+}
+
+future<job_report> job_service::steer(job_id id, amendment order) {
+  const auto recorded = records_.amend(id, std::move(order));
   recorded->when_done(nullptr, [this, id] { book_.watch(id); });
-  return future{recorded}.then(
-      [](const job_record& record) { return record.report.status == job_status::running; });
+  return future{recorded}.then([](job_record record) {
+    if (!record.stream)
+      throw error{errc::invalid_argument, "only a streaming job can be suspended or resumed"};
+    return std::move(record.report);
+  });
+}
+
+future<bool> job_service::await_suspension(const job_report& now) {
+  if (now.status != job_status::suspending)
+    return known(setup_.maps.home(), now.status == job_status::suspended);
+  const auto state = watched_state(now.id);
+  const auto is_suspended = [before = now.suspensions](const job_report& later) {
+    return later.suspensions > before;
+  };
+  const auto unless_over = [state](const error& failure) {
+    if (!is_over(state->report.status))
+      throw error{failure};
+    return false;
+  };
+  return future{book_.await(*state, is_suspended)}.then([] { return true; }, unless_over);
+}
+
+std::shared_ptr<job_state> job_service::watched_state(job_id id) {
+  const auto fresh = new_state(id);
+  const auto state = book_.enter(fresh);
+  if (state == fresh)
+    book_.watch(id);
+  return state;
 }
 
 std::shared_ptr<promised<void>> job_service::await_start(const std::shared_ptr<job_state>& state) {

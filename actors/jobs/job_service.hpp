@@ -34,7 +34,7 @@ public:
   future<job_report> report(job_id id) override;
   future<bool> cancel(job_id id) override;
   future<void> started(const std::shared_ptr<job_state>& state) override;
-  future<bool> suspend(const std::shared_ptr<job_state>& state) override;
+  future<bool> suspend(job_id id) override;
   future<bool> resume(job_id id) override;
 
   /// Throws if the message is none of a job's.
@@ -54,6 +54,12 @@ public:
 
 private:
   std::shared_ptr<job_state> new_state(job_id id) const;
+  /// That of the job's other handles here, unless their wait has failed.
+  std::shared_ptr<job_state> watched_state(job_id id);
+  /// Gives the report from just after the order. It fails for a batch job.
+  future<job_report> steer(job_id id, amendment order);
+  /// Waits for the suspension that the report shows. False if the job ends first.
+  future<bool> await_suspension(const job_report& now);
   std::shared_ptr<promised<void>> await_start(const std::shared_ptr<job_state>& state);
   job handle_to(std::shared_ptr<job_state> state);
   void tell_both(const auto& news) const;

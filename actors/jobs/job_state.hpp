@@ -15,7 +15,7 @@ public:
 
   job_id id{};
   std::string name;
-  /// Set once it is done.
+  /// Set once it is done, unless only the wait has failed.
   job_report report;
 
   /// Empty unless this node has submitted it.
@@ -27,13 +27,22 @@ public:
   std::size_t output_bytes = 0;
 };
 
+template <class T>
+future<T> known(std::shared_ptr<executor> home, T value) {
+  const auto made = std::make_shared<promised<T>>();
+  made->home = std::move(home);
+  made->value = std::move(value);
+  made->complete(std::nullopt);
+  return future<T>{made};
+}
+
 /// A node, as far as the handle of a job goes.
 class job_desk {
 public:
   virtual future<job_report> report(job_id id) = 0;
   virtual future<bool> cancel(job_id id) = 0;
   virtual future<void> started(const std::shared_ptr<job_state>& state) = 0;
-  virtual future<bool> suspend(const std::shared_ptr<job_state>& state) = 0;
+  virtual future<bool> suspend(job_id id) = 0;
   virtual future<bool> resume(job_id id) = 0;
 
 protected:

@@ -93,6 +93,9 @@ job_coordinator::tended& job_coordinator::tend(job_id id) {
 }
 
 void job_coordinator::look_for_jobs() {
+  for (const auto& [id, job] : jobs_)
+    if (job.is_suspended) // it has no run that would miss its record
+      refresh(id);
   ledger_.list([this](const result<std::vector<job_record>>& records) {
     may_have_missed_jobs_ |= !records.has_value();
     if (!records.has_value() || !is_in_office())
@@ -124,15 +127,11 @@ void job_coordinator::advance(job_id id, run_end end) {
 void job_coordinator::on_record(job_id id, result<job_record> record) {
   if (!record.has_value()) {
     may_have_missed_jobs_ = true; // the record's partition may come back
-    job_report unknown;
-    unknown.id = id;
-    unknown.status = job_status::failed;
-    unknown.failure = record.error().within("the job's record").with(outcome::unknown);
-    return conclude(id, unknown);
+    return conclude(id, wire::job_news::without_record(id, record.error().with(outcome::unknown)));
   }
   if (is_over(record.value().report.status)) {
     remember(record.value());
-    return conclude(id, record.value().report);
+    return conclude(id, {record.value().report});
   }
   auto& job = jobs_.at(id);
   heed(job, record.value());
@@ -213,7 +212,7 @@ void job_coordinator::heed(tended& job, const job_record& record) const {
   const auto& report = record.report;
   if (const std::pair news{report.snapshots != 0, report.suspensions};
       std::exchange(job.told, news) != news)
-    tell_watchers(job, report);
+    tell_watchers(job, {report});
   if (report.status != job_status::suspending)
     return;
   if (job.due && job.due->run == record.run)
@@ -222,14 +221,14 @@ void job_coordinator::heed(tended& job, const job_record& record) const {
     job.run->snapshots()->wind_down();
 }
 
-void job_coordinator::tell_watchers(const tended& job, const job_report& report) const {
+void job_coordinator::tell_watchers(const tended& job, const wire::job_news& news) const {
   for (const auto who : job.watchers)
     if (map_->is_present(who))
-      site_.out.send(who, wire::job_news{report});
+      site_.out.send(who, news);
 }
 
-void job_coordinator::conclude(job_id id, const job_report& report) {
-  tell_watchers(jobs_.at(id), report);
+void job_coordinator::conclude(job_id id, const wire::job_news& news) {
+  tell_watchers(jobs_.at(id), news);
   jobs_.erase(id);
 }
 

@@ -56,8 +56,8 @@ private:
   void record_snapshot(wire::run_id run, const snapshot_taken& taken);
   /// Follows the latest record of a stream: tells its watchers the news, and winds its run down.
   void heed(tended& job, const job_record& record) const;
-  void tell_watchers(const tended& job, const job_report& report) const;
-  void conclude(job_id id, const job_report& report);
+  void tell_watchers(const tended& job, const wire::job_news& news) const;
+  void conclude(job_id id, const wire::job_news& news);
   void remember(const job_record& ended);
   bool is_linked_for(const job_record& record) const;
   /// Starts the run that is due, or ends the one that is over.

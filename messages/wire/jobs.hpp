@@ -33,6 +33,16 @@ struct watch_job {
 struct job_news {
   job_report report;
 
+  /// That the job's record cannot be read, which says nothing of how the job stands.
+  static job_news without_record(job_id id, error why) {
+    job_news made;
+    made.report.id = id;
+    made.report.status = job_status::failed;
+    made.report.failure = std::move(why);
+    return made;
+  }
+  bool has_record() const noexcept { return report.submitted != timestamp{}; }
+
   void serialize(auto& ar, unsigned) { ar & report; }
 };
 

@@ -312,6 +312,16 @@ TEST_CASE("the wait for a job ends when the majority is lost, and the job goes o
   CHECK(open(sim, 0).get("key-0") == 18);
 }
 
+TEST_CASE("jobs are listed in the order of their submission") {
+  harness::cluster sim{{.members = 3}};
+  std::vector<partita::job_id> submitted;
+  while (submitted.size() < 20) {
+    submitted.push_back(sim.node(submitted.size() % 3).submit(deposits(0, 1)).id());
+    sim.advance(1ms);
+  }
+  CHECK(std::ranges::equal(sim.client().jobs(), submitted, {}, &partita::job_report::id));
+}
+
 TEST_CASE("jobs are listed while the records of others are lost") {
   harness::cluster sim{{.members = 3}};
   constexpr std::size_t jobs = 12;

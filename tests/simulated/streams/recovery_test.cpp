@@ -6,13 +6,6 @@
 namespace test {
 namespace {
 
-partita::pipeline generated_deposits(std::uint64_t count, double per_second = 1000) {
-  partita::pipeline p;
-  p.read(sources::generator(nth_event{}, {.per_second = per_second, .count = count}))
-      .write(deposits());
-  return p;
-}
-
 TEST_CASE("deposits after the last snapshot apply once when a member is killed") {
   const std::size_t victim = GENERATE(0U, 1U, 2U);
   harness::cluster sim{few_partitions(victim)};

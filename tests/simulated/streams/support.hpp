@@ -56,6 +56,13 @@ struct nth_event {
   }
 };
 
+inline partita::pipeline generated_deposits(std::uint64_t count, double per_second = 1000) {
+  partita::pipeline p;
+  p.read(sources::generator(nth_event{}, {.per_second = per_second, .count = count}))
+      .write(deposits());
+  return p;
+}
+
 inline std::vector<model::event> first_events(std::uint64_t count) {
   std::vector<model::event> all;
   all.reserve(count);
