@@ -63,8 +63,13 @@ public:
     const auto second = sim_.client().submit(following(), options);
     sim_.start_faults();
     sim_.advance(1ms * sim_.random(600));
-    if (const auto choice = sim_.random(4); choice < 2)
-      (choice == 0 ? first : second).suspend_async();
+    if (const auto choice = sim_.random(4); choice < 2) {
+      const auto& chosen = choice == 0 ? first : second;
+      chosen.suspend_async();
+      sim_.step(sim_.random(100));
+      if (sim_.random(2) == 0)
+        chosen.resume_async();
+    }
     sim_.advance(800ms);
     sim_.stop_faults();
     sim_.advance(1s);
