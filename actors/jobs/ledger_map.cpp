@@ -15,7 +15,8 @@ struct records_in_order {
   void absorb(std::string_view reports) {
     for (iarchive in{reports}; !in.at_end();) {
       auto [id, record] = read_report<job_id, job_record>(in);
-      found.try_emplace({record.value().report.submitted, id}, std::move(record).value());
+      const std::pair place{record.value().report.submitted, id};
+      found.try_emplace(place, std::move(record).value());
     }
   }
   std::vector<job_record> finish() {
