@@ -104,8 +104,11 @@ private:
                   fmt::format("group {} is not the result of one run", group));
     }
     sim_.settle();
-    // A partition that is lost while the job is cleared away keeps its share.
-    const bool is_clean = has_completed || sim_.client().stats().lost_members == 0;
+    // A partition that is lost while the job is cleared away keeps its share. That takes no lost
+    // member if all are leaving.
+    const bool has_met_a_loss = sim_.client().stats().lost_members != 0 ||
+                                (report.failure && report.failure->code() == errc::partition_lost);
+    const bool is_clean = has_completed || !has_met_a_loss;
     sim_.expect(!is_clean || sim_.staged_writes() == 0, "writes are still staged");
   }
 
